@@ -1,0 +1,44 @@
+//! The Seamwire schema language: from `.seam` text to a checked [`Schema`].
+//!
+//! ```
+//! let schema = seamwire_schema::compile_text(
+//!     "clock.seam",
+//!     "protocol clock 1 { wire session }  method clock.now() -> u64 requires read",
+//! )?;
+//! assert!(schema.contract_digest(schema.own_layer()).starts_with("sha256:"));
+//! # Ok::<(), seamwire_schema::Diagnostics>(())
+//! ```
+//!
+//! The steps are separate: `load` gathers the files, `syntax` parses each one, and `check` resolves
+//! them into the [`model`], which is all that a back end reads.
+
+mod bounds;
+mod check;
+mod diagnostic;
+mod digest;
+mod load;
+pub mod model;
+pub mod names;
+mod pattern;
+mod sample;
+mod source;
+mod syntax;
+
+use std::path::Path;
+
+pub use diagnostic::Diagnostics;
+pub use digest::EXPORT_DIGEST_LABEL;
+pub use model::Schema;
+
+/// Compiles the schema at `path` and the files that it imports.
+///
+/// `seamwire:ldp`, `seamwire:waos`, `seamwire:hyprune` and `seamwire:session` name the schemas that
+/// are embedded in this crate.
+pub fn compile(path: impl AsRef<Path>) -> Result<Schema, Diagnostics> {
+    check::check(load::load(path.as_ref(), None))
+}
+
+/// Compiles `text` as if it were the contents of `path`.
+pub fn compile_text(path: impl AsRef<Path>, text: &str) -> Result<Schema, Diagnostics> {
+    check::check(load::load(path.as_ref(), Some(text)))
+}

@@ -1,0 +1,230 @@
+//! Finding, reading and parsing the files of a schema.
+
+use std::collections::HashMap;
+use std::fs;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use crate::bounds;
+use crate::diagnostic::{Diagnostic, Report, one_of};
+use crate::source::{FileId, SourceFile, Span};
+use crate::syntax::ast::{Declaration, Keyword};
+use crate::syntax::{self, Parsed};
+
+const SESSION: &str = "seamwire:session";
+
+const EMBEDDED: [(&str, &str); 4] = [
+    (SESSION, include_str!("../session.seam")),
+    ("seamwire:ldp", include_str!("../ldp.seam")),
+    ("seamwire:waos", include_str!("../waos.seam")),
+    ("seamwire:hyprune", include_str!("../hyprune.seam")),
+];
+
+pub(crate) struct Loaded {
+    pub(crate) files: Vec<SourceFile>,
+    pub(crate) parsed: Vec<Parsed>,
+    /// The files of each protocol, the base first. A layer's first file has its `protocol` block.
+    pub(crate) layers: Vec<Vec<FileId>>,
+    /// The file of built-ins, which the checker uses if the wire is `session`.
+    pub(crate) session: Option<FileId>,
+    /// False if a file is missing, so that unknown names are no surprise.
+    pub(crate) complete: bool,
+    pub(crate) report: Report,
+}
+
+impl Loaded {
+    fn protocol(&self, file: FileId) -> Option<&Declaration> {
+        let declarations = &self.parsed[file.0 as usize].file.declarations;
+        declarations.iter().find(|declaration| declaration.keyword == Keyword::Protocol)
+    }
+}
+
+pub(crate) fn load(root: &Path, text: Option<&str>) -> Loaded {
+    let mut loader = Loader {
+        loaded: Loaded {
+            files: Vec::new(),
+            parsed: Vec::new(),
+            layers: Vec::new(),
+            session: None,
+            complete: true,
+            report: Report::default(),
+        },
+        known: HashMap::new(),
+        imports: Vec::new(),
+        bytes: 0,
+    };
+    if let Some(root) = loader.open(root, text, None) {
+        loader.follow_imports();
+        loader.arrange(root);
+        loader.loaded.session = loader.open(Path::new(SESSION), None, None);
+    }
+    loader.loaded
+}
+
+struct Loader {
+    loaded: Loaded,
+    known: HashMap<PathBuf, FileId>,
+    /// What each file imports, and where it says so.
+    imports: Vec<Vec<(FileId, Span)>>,
+    bytes: usize,
+}
+
+impl Loader {
+    fn open(&mut self, path: &Path, text: Option<&str>, import: Option<Span>) -> Option<FileId> {
+        let identity = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        if let Some(&file) = self.known.get(&identity) {
+            return Some(file);
+        }
+        let name = path.display().to_string();
+        let embedded = name.starts_with("seamwire:");
+        let read = match text {
+            _ if import.is_some() && self.known.len() >= bounds::FILES => Err(Unreadable::TooMany),
+            Some(text) if text.len() > bounds::SOURCE_BYTES => Err(Unreadable::TooLarge),
+            Some(text) => Ok(text.to_owned()),
+            None if embedded => embedded_text(&name),
+            None => read(path, bounds::SOURCE_BYTES.saturating_sub(self.bytes)),
+        };
+        let text = match read {
+            Ok(text) => text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned(),
+            Err(cause) => {
+                self.loaded.report.push(cause.diagnostic(&name, import));
+                self.loaded.complete = false;
+                // Listed all the same, so that a build notices when the file appears or is mended.
+                self.add(name, (!embedded).then(|| path.to_owned()), String::new());
+                return None;
+            }
+        };
+        let file = self.add(name, (!embedded).then(|| path.to_owned()), text);
+        self.known.insert(identity, file);
+        Some(file)
+    }
+
+    fn add(&mut self, name: String, path: Option<PathBuf>, text: String) -> FileId {
+        let file = FileId(self.loaded.files.len() as u32);
+        self.bytes += text.len();
+        self.loaded.parsed.push(syntax::parse(file, &text, &mut self.loaded.report));
+        self.loaded.files.push(SourceFile { name, path, text });
+        file
+    }
+
+    fn follow_imports(&mut self) {
+        while self.imports.len() < self.loaded.files.len() {
+            let index = self.imports.len();
+            let importer = self.loaded.files[index].path.as_deref();
+            let folder = importer.and_then(Path::parent).unwrap_or(Path::new("")).to_owned();
+            let mut imports = Vec::new();
+            for import in self.loaded.parsed[index].file.imports.clone() {
+                if self.loaded.report.is_full() {
+                    break;
+                }
+                let embedded = import.text.starts_with("seamwire:");
+                let path = if embedded { import.text.into() } else { folder.join(import.text) };
+                imports.extend(
+                    self.open(&path, None, Some(import.span)).map(|file| (file, import.span)),
+                );
+            }
+            self.imports.push(imports);
+        }
+    }
+
+    /// Sorts the files into layers: a protocol, and the plain files that it is first to import.
+    fn arrange(&mut self, root: FileId) {
+        let mut next = Some(root);
+        while let Some(top) = next.take() {
+            let mut files = vec![top];
+            let mut visited = 0;
+            while let Some(&file) = files.get(visited) {
+                visited += 1;
+                for &(imported, span) in &self.imports[file.0 as usize] {
+                    if files.contains(&imported) || next == Some(imported) {
+                        continue;
+                    }
+                    let Some(protocol) = self.loaded.protocol(imported) else {
+                        files.push(imported);
+                        continue;
+                    };
+                    let name = &protocol.head.name.text;
+                    let error = if self.loaded.layers.iter().any(|layer| layer[0] == imported) {
+                        Diagnostic::new(span, format!("`{name}` and its base import each other"))
+                            .help("remove this import: only an extension imports its base")
+                    } else if next.is_some() {
+                        Diagnostic::new(span, format!("this imports a second protocol, `{name}`"))
+                            .help("move the shared types to a file with no `protocol` block")
+                    } else {
+                        next = Some(imported);
+                        continue;
+                    };
+                    self.loaded.report.push(error);
+                    self.loaded.complete = false;
+                }
+            }
+            for extension in &mut self.loaded.layers {
+                extension.retain(|file| !files.contains(file));
+            }
+            self.loaded.layers.insert(0, files);
+        }
+    }
+}
+
+enum Unreadable {
+    Io(io::Error),
+    NotEmbedded,
+    NotUtf8 { line: usize },
+    Utf16,
+    TooLarge,
+    TooMany,
+}
+
+impl Unreadable {
+    fn diagnostic(self, name: &str, import: Option<Span>) -> Diagnostic {
+        let (cause, help) = match self {
+            Self::Io(error) if import.is_some() => (
+                error.to_string(),
+                "a path starts from the folder of the importing file".to_owned(),
+            ),
+            Self::Io(error) => (error.to_string(), "give the path of a `.seam` file".to_owned()),
+            Self::NotEmbedded => (
+                "no such schema comes with Seamwire".to_owned(),
+                format!("write {}", one_of(EMBEDDED.map(|(name, _)| name))),
+            ),
+            Self::NotUtf8 { line } => {
+                (format!("line {line} is not UTF-8"), "save it as UTF-8".to_owned())
+            }
+            Self::Utf16 => ("it is UTF-16".to_owned(), "save it as UTF-8".to_owned()),
+            Self::TooLarge => (
+                format!(
+                    "a schema and its imports may hold {} MiB at most",
+                    bounds::SOURCE_BYTES >> 20
+                ),
+                "split it into several protocols".to_owned(),
+            ),
+            Self::TooMany => (
+                format!("a schema may have {} files at most", bounds::FILES),
+                "merge some of them".to_owned(),
+            ),
+        };
+        Diagnostic::new(import, format!("cannot read `{name}`: {cause}")).help(help)
+    }
+}
+
+fn embedded_text(name: &str) -> Result<String, Unreadable> {
+    let found = EMBEDDED.iter().find(|(known, _)| *known == name);
+    found.map(|(_, text)| (*text).to_owned()).ok_or(Unreadable::NotEmbedded)
+}
+
+fn read(path: &Path, room: usize) -> Result<String, Unreadable> {
+    let mut bytes = Vec::new();
+    fs::File::open(path)
+        .and_then(|file| file.take(room as u64 + 1).read_to_end(&mut bytes))
+        .map_err(Unreadable::Io)?;
+    if bytes.len() > room {
+        return Err(Unreadable::TooLarge);
+    }
+    if matches!(bytes[..], [0xff, 0xfe, ..] | [0xfe, 0xff, ..] | [0, _, 0, ..] | [_, 0, _, 0, ..]) {
+        return Err(Unreadable::Utf16);
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        Unreadable::NotUtf8 { line: 1 + valid.iter().filter(|&&byte| byte == b'\n').count() }
+    })
+}

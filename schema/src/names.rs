@@ -1,0 +1,99 @@
+//! The names that generators use. Casing, derivation and escaping all live here.
+//!
+//! The checker refuses a schema in which two things would get one name, so a back end never has to
+//! make a name up.
+
+use heck::{ToSnakeCase, ToUpperCamelCase};
+
+use crate::model::Role;
+
+/// `counter.add` and `counterAdd` both become `counter_add`.
+pub fn snake(name: &str) -> String {
+    name.to_snake_case()
+}
+
+/// `counter.add` becomes `CounterAdd`. A name that is in this form already is kept as it is.
+pub fn camel(name: &str) -> String {
+    let ready = name.starts_with(|c: char| c.is_ascii_uppercase()) && !name.contains(['_', '.']);
+    if ready { name.to_owned() } else { name.to_upper_camel_case() }
+}
+
+/// The name of the type that plays `role` for the declaration `owner`.
+pub(crate) fn derived(owner: &str, role: Role) -> String {
+    let suffix = match role {
+        Role::Declared | Role::Error | Role::Grant => "",
+        Role::Params => "Params",
+        Role::Result => "Result",
+        Role::Item => "Item",
+        Role::Event => "Event",
+        Role::Notification => "Notification",
+        Role::Value => "Value",
+    };
+    camel(owner) + suffix
+}
+
+/// The enum of the errors that a method throws.
+pub fn errors_of(method: &str) -> String {
+    camel(method) + "Error"
+}
+
+/// The trait that a server implements.
+pub fn handler(protocol: &str) -> String {
+    camel(protocol) + "Handler"
+}
+
+/// What turns a handler into something that a server can serve.
+pub fn service(protocol: &str) -> String {
+    camel(protocol) + "Service"
+}
+
+/// The typed client.
+pub fn client(protocol: &str) -> String {
+    camel(protocol) + "Client"
+}
+
+/// Rust's names. One that Rust or the generated code keeps for itself gets a trailing `_`.
+pub mod rust {
+    /// The variant of an open enum or union that holds what the reader does not know.
+    pub const UNRECOGNIZED: &str = "Unrecognized";
+
+    const KEYWORDS: &[&str] = &[
+        "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate",
+        "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl",
+        "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub",
+        "ref", "return", "self", "static", "struct", "super", "trait", "true", "try", "type",
+        "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
+    ];
+
+    /// The name of a field, a function or a module.
+    pub fn value(name: &str) -> String {
+        escape(super::snake(name), KEYWORDS)
+    }
+
+    /// The name of a constant.
+    pub fn constant(name: &str) -> String {
+        super::snake(name).to_uppercase()
+    }
+
+    /// The name of a type or a variant.
+    pub fn item(name: &str) -> String {
+        escape(super::camel(name), &["Self", "REGISTRY", UNRECOGNIZED])
+    }
+
+    fn escape(name: String, taken: &[&str]) -> String {
+        if taken.contains(&name.as_str()) { name + "_" } else { name }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::rust::{item, value};
+
+    #[test]
+    fn rust_names_are_cased_then_escaped() {
+        let values = ["counter.add", "sessionId", "self", "Type", "_meta", "from"].map(value);
+        assert_eq!(values, ["counter_add", "session_id", "self_", "type_", "meta", "from"]);
+        let items = ["counter.add", "FromWaOS", "self", "v_1_2", "unrecognized"].map(item);
+        assert_eq!(items, ["CounterAdd", "FromWaOS", "Self_", "V12", "Unrecognized_"]);
+    }
+}
