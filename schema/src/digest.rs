@@ -33,9 +33,9 @@ impl Schema {
         ))
     }
 
-    /// Covers the declared exports. A server's own digest takes in those that its app registers too.
-    pub fn export_schema_digest(&self) -> String {
-        let mut entries: Vec<_> = (self.exports.iter())
+    /// Covers the exports declared up to `layer`. A server's also takes in those that its app adds.
+    pub fn export_schema_digest(&self, layer: Layer) -> String {
+        let mut entries: Vec<_> = (self.exports.iter().filter(|export| export.decl.layer <= layer))
             .map(|export| {
                 let (name, bytes) = (&*export.decl.wire_name, export.max_bytes.to_string());
                 ["named", name, export.class(), export.kind.name(), &export.label, name, &bytes]

@@ -38,6 +38,23 @@ pub fn compile(path: impl AsRef<Path>) -> Result<Schema, Diagnostics> {
     check::check(load::load(path.as_ref(), None))
 }
 
+/// Compiles the sources that a server gives in `sys.describe`: its protocol's, then each extension's.
+pub fn compile_described(sources: &[&str]) -> Result<Vec<Schema>, Diagnostics> {
+    let mut schemas: Vec<Schema> = Vec::new();
+    for source in sources {
+        let below =
+            |base: &str| schemas.iter().find(|schema| schema[schema.own_layer()].decl.name == base);
+        let chain = load::base_name(source)
+            .and_then(|base| below(&base))
+            .into_iter()
+            .flat_map(|schema| &schema.protocols);
+        let chain =
+            chain.filter(|protocol| !protocol.built_in).map(|protocol| protocol.source.as_str());
+        schemas.push(check::check(load::load_layers(chain.chain([*source])))?);
+    }
+    Ok(schemas)
+}
+
 /// Compiles `text` as if it were the contents of `path`.
 pub fn compile_text(path: impl AsRef<Path>, text: &str) -> Result<Schema, Diagnostics> {
     check::check(load::load(path.as_ref(), Some(text)))

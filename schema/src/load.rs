@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use crate::bounds;
 use crate::diagnostic::{Diagnostic, Report, one_of};
 use crate::source::{FileId, SourceFile, Span};
-use crate::syntax::ast::{Declaration, Keyword};
+use crate::syntax::ast::{Body, Declaration, Keyword};
 use crate::syntax::{self, Parsed};
 
 const SESSION: &str = "seamwire:session";
@@ -20,6 +20,7 @@ const EMBEDDED: [(&str, &str); 4] = [
     ("seamwire:hyprune", include_str!("../hyprune.seam")),
 ];
 
+#[derive(Default)]
 pub(crate) struct Loaded {
     pub(crate) files: Vec<SourceFile>,
     pub(crate) parsed: Vec<Parsed>,
@@ -27,8 +28,8 @@ pub(crate) struct Loaded {
     pub(crate) layers: Vec<Vec<FileId>>,
     /// The file of built-ins, which the checker uses if the wire is `session`.
     pub(crate) session: Option<FileId>,
-    /// False if a file is missing, so that unknown names are no surprise.
-    pub(crate) complete: bool,
+    /// A file is missing, so unknown names are no surprise.
+    pub(crate) incomplete: bool,
     pub(crate) report: Report,
 }
 
@@ -40,27 +41,34 @@ impl Loaded {
 }
 
 pub(crate) fn load(root: &Path, text: Option<&str>) -> Loaded {
-    let mut loader = Loader {
-        loaded: Loaded {
-            files: Vec::new(),
-            parsed: Vec::new(),
-            layers: Vec::new(),
-            session: None,
-            complete: true,
-            report: Report::default(),
-        },
-        known: HashMap::new(),
-        imports: Vec::new(),
-        bytes: 0,
-    };
+    let mut loader = Loader::default();
     if let Some(root) = loader.open(root, text, None) {
         loader.follow_imports();
         loader.arrange(root);
-        loader.loaded.session = loader.open(Path::new(SESSION), None, None);
     }
-    loader.loaded
+    loader.finish()
 }
 
+/// Takes one text for each layer, the base first. They come from a peer, so no import is followed.
+pub(crate) fn load_layers<'a>(texts: impl Iterator<Item = &'a str>) -> Loaded {
+    let mut loader = Loader::default();
+    for (index, text) in texts.enumerate() {
+        let file = loader.add(format!("the server's schema {}", index + 1), None, text.to_owned());
+        loader.loaded.layers.push(vec![file]);
+    }
+    loader.finish()
+}
+
+/// The name of the protocol that `text` extends.
+pub(crate) fn base_name(text: &str) -> Option<String> {
+    let parsed = syntax::parse(FileId(0), text, &mut Report::default());
+    parsed.file.declarations.into_iter().find_map(|declaration| match declaration.body? {
+        Body::Protocol(protocol) => Some(protocol.extends?.text),
+        _ => None,
+    })
+}
+
+#[derive(Default)]
 struct Loader {
     loaded: Loaded,
     known: HashMap<PathBuf, FileId>,
@@ -70,6 +78,11 @@ struct Loader {
 }
 
 impl Loader {
+    fn finish(mut self) -> Loaded {
+        self.loaded.session = self.open(Path::new(SESSION), None, None);
+        self.loaded
+    }
+
     fn open(&mut self, path: &Path, text: Option<&str>, import: Option<Span>) -> Option<FileId> {
         let identity = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
         if let Some(&file) = self.known.get(&identity) {
@@ -88,7 +101,7 @@ impl Loader {
             Ok(text) => text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned(),
             Err(cause) => {
                 self.loaded.report.push(cause.diagnostic(&name, import));
-                self.loaded.complete = false;
+                self.loaded.incomplete = true;
                 // Listed all the same, so that a build notices when the file appears or is mended.
                 self.add(name, (!embedded).then(|| path.to_owned()), String::new());
                 return None;
@@ -155,7 +168,7 @@ impl Loader {
                         continue;
                     };
                     self.loaded.report.push(error);
-                    self.loaded.complete = false;
+                    self.loaded.incomplete = true;
                 }
             }
             for extension in &mut self.loaded.layers {

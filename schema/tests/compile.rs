@@ -106,7 +106,8 @@ fn ldp_has_its_published_digest_methods_and_errors() {
 fn export_digests_match_the_published_values() {
     let digest = |exports: &str| {
         let text = format!("protocol app 1 {{ wire session }} {exports}");
-        compile_text("app.seam", &text).unwrap().export_schema_digest()
+        let schema = compile_text("app.seam", &text).unwrap();
+        schema.export_schema_digest(schema.own_layer())
     };
     assert_eq!(
         digest(""),

@@ -27,7 +27,7 @@ use crate::syntax::ast;
 
 pub(crate) fn check(mut loaded: Loaded) -> Result<Schema, Diagnostics> {
     let report = std::mem::take(&mut loaded.report);
-    let mut checker = Checker { report, complete: loaded.complete, ..Checker::default() };
+    let mut checker = Checker { report, complete: !loaded.incomplete, ..Checker::default() };
     if !checker.report.is_full() && !loaded.layers.is_empty() {
         let declarations = checker.protocols(&loaded);
         let declarations = checker.declare(declarations);

@@ -1,0 +1,209 @@
+//! `new`
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use seamwire_schema::model::WireKind;
+use seamwire_schema::{Schema, names};
+use serde_json::Value;
+
+use crate::output::{Failure, Outcome, failed, note};
+
+/// Names that cargo or the generated code has other uses for.
+const TAKEN: [&str; 7] =
+    ["build", "deps", "examples", "incremental", "seamwire", "seamwire_codegen", "std"];
+
+#[derive(Args)]
+#[command(after_help = "Examples:\n  seamwire new greeter\n  seamwire new jobs --schema jobs.seam")]
+pub(crate) struct New {
+    /// The folder to make. The crate and its program are named after it
+    dir: PathBuf,
+
+    /// Start from a copy of this schema, with handlers that answer with samples
+    #[arg(long, value_name = "FILE")]
+    schema: Option<PathBuf>,
+
+    /// Where the Seamwire crates come from [default: where this command was built from]
+    #[arg(long, value_name = "PATH_OR_GIT_URL")]
+    from: Option<String>,
+}
+
+/// The files that differ between a project that starts from a schema and one that does not.
+struct Start {
+    schema: Schema,
+    /// The schema's files by their paths in the project, its own first.
+    sources: Vec<(PathBuf, Vec<u8>)>,
+    lib: String,
+    /// What its test and its README call.
+    test: &'static str,
+    call: &'static str,
+}
+
+impl New {
+    pub(crate) fn run(self) -> Outcome {
+        let name = self.crate_name()?;
+        if fs::read_dir(&self.dir).is_ok_and(|mut entries| entries.next().is_some()) {
+            return Err(failed(format!("{} is not empty; name a new folder", self.dir.display())));
+        }
+        let (runtime, codegen) = self.dependencies()?;
+        let start = self.schema.as_deref().map_or_else(|| greeter(&name), from_schema)?;
+        let schema = &start.schema;
+        let protocol = &schema[schema.base_layer()].decl;
+        let grants: Vec<_> = schema
+            .grants
+            .iter()
+            .map(|grant| &*grant.wire_name)
+            .filter(|&grant| grant != "admin")
+            .collect();
+        let schema_path = start.sources[0].0.display().to_string();
+        let slots = [
+            ("{{name}}", name.as_str()),
+            ("{{runtime}}", &runtime),
+            ("{{codegen}}", &codegen),
+            ("{{schema}}", &schema_path),
+            ("{{schema_literal}}", &format!("{schema_path:?}")),
+            ("{{variable}}", &schema.variable()),
+            ("{{module}}", &names::rust::value(&protocol.name)),
+            ("{{client}}", &names::client(&protocol.name)),
+            ("{{grants}}", &grants.join(",")),
+            ("{{call}}", start.call),
+        ];
+        let fill = |template: &str| {
+            slots.iter().fold(template.to_owned(), |text, (slot, value)| text.replace(slot, value))
+        };
+        let generated = [
+            ("Cargo.toml", fill(include_str!("templates/Cargo.toml.in"))),
+            ("README.md", fill(include_str!("templates/README.md.in"))),
+            (".gitignore", "/target\n".to_owned()),
+            ("build.rs", fill(include_str!("templates/build.rs.in"))),
+            ("src/main.rs", fill(include_str!("templates/main.rs.in"))),
+            ("src/lib.rs", start.lib.clone()),
+            (
+                "tests/serve.rs",
+                fill(&include_str!("templates/serve.rs.in").replace("{{test}}", start.test)),
+            ),
+        ];
+        let generated = generated.map(|(path, text)| (PathBuf::from(path), text.into_bytes()));
+        for (path, bytes) in start.sources.iter().chain(&generated) {
+            let path = self.dir.join(path);
+            (path
+                .parent()
+                .map_or(Ok(()), fs::create_dir_all)
+                .and_then(|()| fs::write(&path, bytes)))
+            .map_err(|error| failed(format!("cannot write {}: {error}", path.display())))?;
+        }
+        // rustfmt comes with Rust. Without it the code is only laid out a little differently.
+        let sources = ["src/lib.rs", "tests/serve.rs"].map(|path| self.dir.join(path));
+        let _ = std::process::Command::new("rustfmt")
+            .args(["--edition", "2024"])
+            .args(sources)
+            .output();
+        note(&format!("made {}; its README.md says how to run it and call it", self.dir.display()));
+        Ok(())
+    }
+
+    fn crate_name(&self) -> Outcome<String> {
+        let folder = std::path::absolute(&self.dir).map_err(failed)?;
+        let folder = folder.file_name().unwrap_or_default().to_string_lossy();
+        let name: String = folder
+            .chars()
+            .map(|c| if c.is_ascii_alphanumeric() || c == '_' { c } else { '-' })
+            .collect();
+        let name = name.trim_matches('-').to_owned();
+        if !name.starts_with(|c: char| c.is_ascii_alphabetic())
+            || name.len() > 64
+            || TAKEN.contains(&&*names::snake(&name))
+        {
+            return Err(Failure::Usage(format!(
+                "`{folder}` cannot name a crate; choose a folder such as `my-daemon`"
+            )));
+        }
+        Ok(name)
+    }
+
+    /// The inline tables for `seamwire` and `seamwire-codegen`. A JSON string is a TOML string too.
+    fn dependencies(&self) -> Outcome<(String, String)> {
+        if let Some(url) = self.from.as_deref().filter(|from| from.contains("://")) {
+            let table = format!("{{ git = {} }}", Value::from(url));
+            return Ok((table.clone(), table));
+        }
+        let checkout = self
+            .from
+            .as_deref()
+            .map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), PathBuf::from);
+        let table = |folder: &str| {
+            let path = fs::canonicalize(checkout.join(folder))
+                .ok()
+                .filter(|path| path.join("Cargo.toml").is_file());
+            let missing = || {
+                failed(format!(
+                    "{} is not a Seamwire checkout; give `--from` its path, or a git URL with `://` in it",
+                    checkout.display()
+                ))
+            };
+            path.map(|path| format!("{{ path = {} }}", Value::from(path.to_string_lossy())))
+                .ok_or_else(missing)
+        };
+        Ok((table("runtime")?, table("codegen")?))
+    }
+}
+
+fn greeter(name: &str) -> Outcome<Start> {
+    let protocol = names::snake(name);
+    let fill = |template: &str| {
+        (template
+            .replace("{{protocol}}", &protocol)
+            .replace("{{module}}", &names::rust::value(&protocol)))
+        .replace("{{handler}}", &names::handler(&protocol))
+        .replace("{{service}}", &names::service(&protocol))
+    };
+    let (path, text) = (
+        PathBuf::from(format!("{protocol}.seam")),
+        fill(include_str!("templates/greeter.seam.in")),
+    );
+    Ok(Start {
+        schema: seamwire_schema::compile_text(&path, &text)?,
+        sources: vec![(path, text.into_bytes())],
+        lib: fill(include_str!("templates/greeter.rs.in")),
+        test: include_str!("templates/greeter-test.rs.in"),
+        call: "greet '{\"name\": \"you\"}'",
+    })
+}
+
+fn from_schema(file: &Path) -> Outcome<Start> {
+    let schema = seamwire_schema::compile(file)?;
+    let base = &schema[schema.base_layer()];
+    if schema.wire.kind() != WireKind::Session
+        || base.built_in
+        || base.extends_built_ins
+        || schema.paths.is_empty()
+    {
+        return Err(failed(
+            "only a schema file on `wire session` that does not use `extend` can be served; `seamwire gen` writes the types of any",
+        ));
+    }
+    let unreadable = |error| failed(format!("cannot copy the schema: {error}"));
+    let paths: Vec<_> =
+        schema.paths.iter().map(fs::canonicalize).collect::<Result<_, _>>().map_err(unreadable)?;
+    // Imports are relative, so the files keep their places below the folder that holds them all.
+    let root = paths[0]
+        .ancestors()
+        .skip(1)
+        .find(|folder| paths.iter().all(|path| path.starts_with(folder)))
+        .unwrap_or(Path::new("/"));
+    let copy = |path: &PathBuf| {
+        Ok((
+            path.strip_prefix(root).unwrap_or(path).to_owned(),
+            fs::read(path).map_err(unreadable)?,
+        ))
+    };
+    let sources = paths.iter().map(copy).collect::<Outcome<_>>()?;
+    Ok(Start {
+        lib: seamwire_codegen::sample_server(&schema),
+        schema,
+        sources,
+        test: "",
+        call: "sys.ping",
+    })
+}

@@ -1,0 +1,97 @@
+//! `check`, `digest` and `gen`: the commands that need only a schema.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use seamwire_codegen::Target;
+
+use crate::output::{Failure, Outcome, failed, print};
+
+#[derive(Args)]
+pub(crate) struct Check {
+    /// The schemas, each with its own `protocol` block
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+}
+
+impl Check {
+    pub(crate) fn run(self) -> Outcome {
+        let refused: Vec<_> =
+            self.files.iter().filter_map(|file| seamwire_schema::compile(file).err()).collect();
+        if refused.is_empty() { Ok(()) } else { Err(Failure::Schemas(refused)) }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Digest {
+    /// The schema
+    file: PathBuf,
+
+    /// Print the text that is hashed, instead of its hash
+    #[arg(long)]
+    canonical: bool,
+}
+
+impl Digest {
+    pub(crate) fn run(self) -> Outcome {
+        let schema = seamwire_schema::compile(self.file)?;
+        let layer = schema.own_layer();
+        print(
+            if self.canonical {
+                schema.canonical_form(layer)
+            } else {
+                schema.contract_digest(layer)
+            }
+            .trim_end(),
+        )
+    }
+}
+
+#[derive(Args)]
+#[command(after_help = "Example:\n  seamwire gen counter.seam --lang markdown --out docs")]
+pub(crate) struct Generate {
+    /// The schema
+    file: PathBuf,
+
+    /// What to write
+    #[arg(long, value_name = "L")]
+    lang: Language,
+
+    /// The folder to write into
+    #[arg(long, value_name = "DIR")]
+    out: PathBuf,
+
+    /// Write nothing, and fail if the folder's files are missing or out of date
+    #[arg(long)]
+    check: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Language {
+    /// A module with the types, the handler trait and the client
+    Rust,
+    /// The reference, as one page
+    Markdown,
+}
+
+impl Generate {
+    pub(crate) fn run(self) -> Outcome {
+        let target = match self.lang {
+            Language::Rust => Target::Rust,
+            Language::Markdown => Target::Markdown,
+        };
+        let files = seamwire_codegen::generate(&seamwire_schema::compile(&self.file)?, target);
+        if !self.check {
+            return files.write_to(&self.out).map_err(failed);
+        }
+        let stale: Vec<_> =
+            files.stale_in(&self.out).iter().map(|path| path.display().to_string()).collect();
+        if stale.is_empty() {
+            return Ok(());
+        }
+        Err(failed(format!(
+            "missing or out of date: {}; run this again without `--check`",
+            stale.join(", ")
+        )))
+    }
+}

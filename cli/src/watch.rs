@@ -1,0 +1,80 @@
+//! `watch`
+
+use std::time::Duration;
+
+use clap::Args;
+use seamwire::session::Filter;
+use seamwire::{CallError, ConnectionError, Observed, Start, Subscription};
+use serde_json::Value;
+
+use crate::output::{Failure, Outcome, failed, print_json};
+use crate::server::ServerArgs;
+
+const EXAMPLES: &str = "\
+Each event is one line of JSON. It ends with status 0 on Ctrl-C or when the server stops, and with 1 if events were lost.
+
+Example:
+  seamwire watch --socket c.sock --classes counter.changed";
+
+#[derive(Args)]
+#[command(after_help = EXAMPLES)]
+pub(crate) struct Watch {
+    /// Only these events
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    classes: Option<Vec<String>>,
+
+    /// Of `state.changed`, only these exports
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    names: Option<Vec<String>>,
+
+    /// Start after this cursor, and not from now. 0 is the start of the log
+    #[arg(long, value_name = "CURSOR")]
+    after: Option<u64>,
+
+    /// Stop after this many events
+    #[arg(long, value_name = "N")]
+    count: Option<u64>,
+
+    /// Stop after this long, such as `30s`
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
+    duration: Option<Duration>,
+
+    #[command(flatten)]
+    server: ServerArgs,
+}
+
+impl Watch {
+    pub(crate) fn run(self) -> Outcome {
+        let filter = Filter { classes: self.classes.clone(), names: self.names.clone() };
+        let outcome = self.server.with_connection(async |connection| {
+            let events = connection
+                .subscribe(filter, self.after.map_or(Start::Now, Start::After))
+                .await
+                .map_err(failed)?;
+            let printing = print_events(events, self.count.unwrap_or(u64::MAX));
+            tokio::time::timeout(self.duration.unwrap_or(Duration::MAX), printing)
+                .await
+                .unwrap_or(Ok(()))
+        });
+        if matches!(outcome, Err(Failure::Interrupted)) { Ok(()) } else { outcome }
+    }
+}
+
+async fn print_events(mut events: Subscription, count: u64) -> Outcome {
+    for _ in 0..count {
+        match events.next().await {
+            None | Some(Err(CallError::StreamLost(ConnectionError::Shutdown))) => break,
+            Some(event) => print_json(&line(&event.map_err(failed)?))?,
+        }
+    }
+    Ok(())
+}
+
+fn line(Observed { cursor, cut, class, name, payload, .. }: &Observed) -> String {
+    let name =
+        name.as_deref().map(|name| format!(r#","name":{}"#, Value::from(name))).unwrap_or_default();
+    format!(
+        r#"{{"cursor":"{cursor}","cut":"{cut}","class":{}{name},"payload":{payload}}}"#,
+        Value::from(class.as_str())
+    )
+}

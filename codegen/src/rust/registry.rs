@@ -1,0 +1,137 @@
+//! The digests and the static registry.
+
+use proc_macro2::{Literal, TokenStream};
+use quote::quote;
+use seamwire_schema::model::{Decl, GrantId, Side, WireKind};
+
+use super::Module;
+
+impl Module<'_> {
+    pub(super) fn registry(self) -> Vec<TokenStream> {
+        let (schema, protocol) = (self.schema, &self.schema[self.layer]);
+        let (contract, methods, exports) = (
+            schema.contract_digest(self.layer),
+            schema.schema_digest(),
+            schema.export_schema_digest(self.layer),
+        );
+        let label = seamwire_schema::EXPORT_DIGEST_LABEL;
+        let export_label =
+            protocol.built_in.then(|| quote!(pub(crate) const EXPORT_DIGEST_LABEL: &str = #label;));
+        let digests = quote! {
+            /// Covers every shape, bound, default, grant and error of the protocol.
+            pub const CONTRACT_DIGEST: &str = #contract;
+            /// Covers the base protocol's name, its version and the names of its methods.
+            pub const SCHEMA_DIGEST: &str = #methods;
+            /// Covers the exports that the schema declares.
+            pub const EXPORT_SCHEMA_DIGEST: &str = #exports;
+            #export_label
+        };
+
+        let mut options: Vec<_> =
+            schema.wire.options().map(|(name, value)| (name, value.to_owned())).collect();
+        if schema.wire.kind() == WireKind::Session {
+            options.retain(|(name, _)| !matches!(*name, "variable" | "socket"));
+            options.extend([("variable", schema.variable()), ("socket", schema.socket())]);
+        }
+        let options = options.iter().map(|(name, value)| quote!((#name, #value)));
+        let below =
+            schema.layers().rfind(|&layer| layer < self.layer).map(|layer| self.path_to(layer));
+        let below = below.map_or(quote!(None), |path| quote!(Some(&#path REGISTRY)));
+        let (name, version, wire) =
+            (&protocol.decl.wire_name, &protocol.version, schema.wire.kind().name());
+        let (built_in, extends_built_ins, entries) =
+            (protocol.built_in, protocol.extends_built_ins, self.registry_entries());
+        let source = if built_in { "" } else { &protocol.source };
+        let registry = quote! {
+            /// Everything that the protocol declares.
+            pub static REGISTRY: ::seamwire::Registry = {
+                use ::seamwire::registry::{Entry, Kind};
+
+                ::seamwire::Registry::new(__seam::Contents {
+                    name: #name,
+                    version: #version,
+                    wire: #wire,
+                    options: &[#(#options),*],
+                    contract_digest: CONTRACT_DIGEST,
+                    schema_digest: SCHEMA_DIGEST,
+                    below: ::core::option::Option::#below,
+                    built_in: #built_in,
+                    extends_built_ins: #extends_built_ins,
+                    entries: &[#(#entries),*],
+                    source: #source,
+                })
+            };
+        };
+        vec![digests, registry]
+    }
+
+    /// Methods come first and then client notifications, which is how `server` numbers them.
+    fn registry_entries(self) -> Vec<TokenStream> {
+        let schema = self.schema;
+        let mut entries = Vec::new();
+        let mut add = |kind: TokenStream, decl: &Decl, grants: &[GrantId], more: TokenStream| {
+            let (name, docs, grants) = (
+                &decl.wire_name,
+                &decl.docs,
+                grants.iter().map(|&id| &schema[id].wire_name).collect::<Vec<_>>(),
+            );
+            let requires = (!grants.is_empty()).then(|| quote!(.requires(&[#(#grants),*])));
+            entries.extend(
+                self.owns(decl)
+                    .then(|| quote!(Entry::new(Kind::#kind, #name, #docs) #requires #more)),
+            );
+        };
+        let number = |number: i64| {
+            let number = Literal::i64_unsuffixed(number);
+            quote!(.number(#number))
+        };
+        for method in &schema.methods {
+            let errors: Vec<_> =
+                method.throws.iter().map(|&id| &schema[id].decl.wire_name).collect();
+            let (throws, concurrent) = (
+                (!errors.is_empty()).then(|| quote!(.throws(&[#(#errors),*]))),
+                method.concurrent.then(|| quote!(.concurrent())),
+            );
+            add(
+                if method.is_operation { quote!(Operation) } else { quote!(Method) },
+                &method.decl,
+                &method.grants,
+                quote!(#throws #concurrent),
+            );
+        }
+        for (sender, kind) in
+            [(Side::Client, quote!(ClientNotification)), (Side::Server, quote!(ServerNotification))]
+        {
+            for notification in schema.notifications.iter().filter(|each| each.sender == sender) {
+                add(kind.clone(), &notification.decl, &notification.grants, quote!());
+            }
+        }
+        schema
+            .events
+            .iter()
+            .for_each(|event| add(quote!(Event), &event.decl, &event.grants, quote!()));
+        schema
+            .exports
+            .iter()
+            .for_each(|export| add(quote!(Export), &export.decl, &export.grants, quote!()));
+        schema
+            .conversations
+            .iter()
+            .for_each(|each| add(quote!(Conversation), &each.decl, &[], quote!()));
+        schema.grants.iter().for_each(|grant| add(quote!(Grant), grant, &[], quote!()));
+        for error in &schema.errors {
+            add(
+                quote!(Error),
+                &error.decl,
+                &[],
+                error.code.map(|code| number(code.into())).unwrap_or_default(),
+            );
+        }
+        for limit in &schema.limits {
+            let (number, reported) =
+                (number(limit.value as i64), limit.reported.then(|| quote!(.reported())));
+            add(quote!(Limit), &limit.decl, &[], quote!(#number #reported));
+        }
+        entries
+    }
+}

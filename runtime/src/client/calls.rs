@@ -1,0 +1,212 @@
+//! The handles on a call and on an operation.
+
+use std::fmt;
+use std::future::poll_fn;
+use std::marker::PhantomData;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use futures_core::Stream;
+
+use super::machine::{Key, Style};
+use super::{CallError, Connection};
+use crate::codec::{self, Codec};
+use crate::session::OperationId;
+use crate::transport::pump::now;
+use crate::{Invalid, NoError, SchemaError};
+
+type Decode<T> = fn(&str) -> Result<T, Invalid>;
+
+/// A request that was submitted, or why it was not.
+pub(super) struct Pending {
+    connection: Connection,
+    key: Result<Key, CallError>,
+}
+
+impl Pending {
+    pub(super) fn submit(
+        connection: &Connection,
+        method: &str,
+        params: Result<Vec<u8>, Invalid>,
+        style: Style,
+    ) -> Self {
+        let submit =
+            |params| connection.shared().change(|machine| machine.submit(method, params, style));
+        Self {
+            key: params.map_err(CallError::InvalidParams).and_then(submit),
+            connection: connection.clone(),
+        }
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if let Ok(key) = self.key {
+            self.connection.shared().look(|machine| machine.abandon(key));
+        }
+    }
+}
+
+/// A call that has been made. Await it, or [`wait`](crate::Wait::wait) for it, to get its result.
+///
+/// Calls go out in the order that they are made, whether or not they are awaited, so making several
+/// before awaiting any pipelines them. Dropping one does not stop it.
+#[must_use = "the call is made either way, but its outcome is lost unless it is awaited"]
+pub struct Reply<T, E = NoError> {
+    pending: Pending,
+    decode: Decode<T>,
+    errors: PhantomData<fn() -> E>,
+}
+
+impl<T, E> Reply<T, E> {
+    pub(super) fn new(pending: Pending, decode: Decode<T>) -> Self {
+        Self { pending, decode, errors: PhantomData }
+    }
+}
+
+impl<T, E: SchemaError> Future for Reply<T, E> {
+    type Output = Result<T, CallError<E>>;
+
+    fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        let Pending { connection, key } = &self.pending;
+        let outcome = match key {
+            Ok(key) => std::task::ready!(
+                connection.shared().look(|machine| machine.poll_outcome(*key, cx.waker()))
+            ),
+            Err(error) => Err(error.clone()),
+        };
+        Poll::Ready(
+            outcome
+                .and_then(|json| (self.decode)(&json).map_err(CallError::InvalidReply))
+                .map_err(CallError::typed),
+        )
+    }
+}
+
+impl<T, E> fmt::Debug for Reply<T, E> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Reply").finish_non_exhaustive()
+    }
+}
+
+/// An operation that has been started. Await it for its result; dropping it cancels it.
+///
+/// If it `yields`, take its items first, with [`next`](Self::next) or as a `Stream`. They end when the
+/// operation does, and the result then says whether all went well. Awaiting the result earlier
+/// discards the rest of them.
+#[must_use = "dropping an operation cancels it"]
+pub struct Running<T, E = NoError, I = ()> {
+    reply: Reply<T, E>,
+    decode_item: Decode<I>,
+    /// An item that could not be read, which is reported in place of the result.
+    bad_item: Option<Invalid>,
+}
+
+impl<T, E, I> Running<T, E, I> {
+    pub(super) fn new(reply: Reply<T, E>, decode_item: Decode<I>) -> Self {
+        Self { reply, decode_item, bad_item: None }
+    }
+
+    fn with_machine<R>(
+        &self,
+        act: impl FnOnce(&mut super::machine::Machine, Key) -> R,
+    ) -> Option<R> {
+        let Pending { connection, key } = &self.reply.pending;
+        key.as_ref().ok().map(|&key| connection.shared().change(|machine| act(machine, key)))
+    }
+
+    /// Asks the server to stop it. Its result then says whether it did, or had finished first.
+    pub fn cancel(&self) {
+        self.with_machine(|machine, key| machine.cancel(key));
+    }
+
+    /// The ID by which the server knows it, once it has been sent.
+    pub fn id(&self) -> Option<OperationId> {
+        self.with_machine(|machine, key| machine.assigned_id(key))?
+    }
+
+    /// The next item, or `None` once the operation has ended.
+    pub async fn next(&mut self) -> Option<I> {
+        poll_fn(|cx| Pin::new(&mut *self).poll_next(cx)).await
+    }
+}
+
+impl<T, E, I> Stream for Running<T, E, I> {
+    type Item = I;
+
+    fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<I>> {
+        let polled = self
+            .bad_item
+            .is_none()
+            .then(|| self.with_machine(|machine, key| machine.poll_item(key, cx.waker())));
+        let item = std::task::ready!(polled.flatten().unwrap_or(Poll::Ready(None)));
+        let decoded = item.map(|item| (self.decode_item)(item.as_str())).transpose();
+        Poll::Ready(decoded.unwrap_or_else(|invalid| {
+            self.bad_item = Some(invalid);
+            None
+        }))
+    }
+}
+
+impl<T, E: SchemaError, I> Future for Running<T, E, I> {
+    type Output = Result<T, CallError<E>>;
+
+    fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
+        if let Some(invalid) = self.bad_item.clone() {
+            return Poll::Ready(Err(CallError::InvalidReply(invalid)));
+        }
+        self.with_machine(|machine, key| machine.drop_items(key));
+        Pin::new(&mut self.reply).poll(cx)
+    }
+}
+
+impl<T, E, I> Drop for Running<T, E, I> {
+    fn drop(&mut self) {
+        self.cancel();
+    }
+}
+
+impl<T, E, I> fmt::Debug for Running<T, E, I> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Running").field("id", &self.id()).finish_non_exhaustive()
+    }
+}
+
+/// What a generated client does for a method.
+pub fn call<P: Codec, T, E>(
+    connection: &Connection,
+    method: &str,
+    params: (&P::Value, P),
+    result: Decode<T>,
+) -> Reply<T, E> {
+    Reply::new(
+        Pending::submit(connection, method, codec::to_json(params.1, params.0), Style::Method),
+        result,
+    )
+}
+
+/// What a generated client does for an operation.
+pub fn start<P: Codec, T, E, I>(
+    connection: &Connection,
+    operation: &str,
+    params: (&P::Value, P),
+    result: Decode<T>,
+    item: Option<Decode<I>>,
+) -> Running<T, E, I> {
+    let style = if item.is_some() { Style::Stream } else { Style::Operation };
+    let pending = Pending::submit(connection, operation, codec::to_json(params.1, params.0), style);
+    Running::new(
+        Reply::new(pending, result),
+        item.unwrap_or(|_| Err(Invalid::new("this operation yields nothing"))),
+    )
+}
+
+/// What a generated client does for a notification.
+pub fn notify<P: Codec>(
+    connection: &Connection,
+    name: &str,
+    params: (&P::Value, P),
+) -> Result<(), CallError> {
+    let params = codec::to_json(params.1, params.0).map_err(CallError::InvalidParams)?;
+    connection.shared().change(|machine| machine.submit_notification(name, &params, now()))
+}

@@ -1,0 +1,159 @@
+//! Opening a connection.
+
+use std::future::poll_fn;
+use std::path::PathBuf;
+use std::sync::{Arc, mpsc};
+use std::time::Duration;
+use std::{fmt, thread};
+
+use super::driver::{Driver, Shared};
+use super::machine::{Machine, Settings};
+use super::{Connection, ConnectionError, TypedClient, Wait};
+use crate::session::Resume;
+use crate::transport::pump::now;
+use crate::transport::token_path;
+
+/// Longer than any program runs, and short enough to add to any `Instant`.
+const LONGEST: Duration = Duration::from_secs(1 << 32);
+const NAME_BYTES: usize = 128;
+
+/// Connects the generated client `C` to the server at `socket`, with the defaults of [`Connector`].
+pub async fn connect<C: TypedClient>(socket: impl Into<PathBuf>) -> Result<C, ConnectionError> {
+    Connector::new(socket).connect().await
+}
+
+/// The settings of a connection that is about to be opened.
+#[derive(Clone)]
+#[must_use]
+pub struct Connector {
+    socket: PathBuf,
+    token_file: PathBuf,
+    settings: Settings,
+}
+
+impl Connector {
+    /// For the server at `socket`, whose token is in `<socket>.token`.
+    pub fn new(socket: impl Into<PathBuf>) -> Self {
+        let socket = socket.into();
+        let settings = Settings {
+            version: None,
+            name: None,
+            timeout: Some(Duration::from_secs(30)),
+            reconnect_for: Duration::from_secs(5),
+            resume: None,
+            keep_session: false,
+        };
+        Self { token_file: token_path(&socket), socket, settings }
+    }
+
+    /// Reads the token from another file.
+    pub fn token_file(self, path: impl Into<PathBuf>) -> Self {
+        Self { token_file: path.into(), ..self }
+    }
+
+    /// Gives the server a name for its logs. Only the first 128 bytes are sent.
+    pub fn name(mut self, name: &str) -> Self {
+        self.settings.name = Some(name[..name.floor_char_boundary(NAME_BYTES)].to_owned());
+        self
+    }
+
+    /// How long to wait for a method's answer or an operation's receipt: 30 seconds, or `None` for no
+    /// limit. An accepted operation may take as long as it needs.
+    pub fn timeout(mut self, timeout: impl Into<Option<Duration>>) -> Self {
+        self.settings.timeout = timeout.into().map(|timeout| timeout.min(LONGEST));
+        self
+    }
+
+    /// How long to try to get a lost connection back: 5 seconds. Calls wait meanwhile, and fail after.
+    pub fn reconnect_for(mut self, duration: Duration) -> Self {
+        self.settings.reconnect_for = duration.min(LONGEST);
+        self
+    }
+
+    /// Leaves the session on the server at the end, for [`resume`](Self::resume) to take up.
+    pub fn keep_session(mut self) -> Self {
+        self.settings.keep_session = true;
+        self
+    }
+
+    /// Takes over the session that [`Connection::credentials`] came from, instead of starting one.
+    pub fn resume(mut self, credentials: Resume) -> Self {
+        self.settings.resume = Some(credentials);
+        self
+    }
+
+    /// Connects a generated client. The connection is run by a task on the current tokio runtime, or by
+    /// a thread of its own if there is none.
+    pub async fn connect<C: TypedClient>(self) -> Result<C, ConnectionError> {
+        Ok(self.speaking::<C>().open().await?.client())
+    }
+
+    /// Like [`connect`](Self::connect), for a program that does not use `async`. The connection always
+    /// has a thread of its own, so its calls can be [waited for](Wait).
+    pub fn connect_blocking<C: TypedClient>(self) -> Result<C, ConnectionError> {
+        Ok(self.speaking::<C>().open_blocking()?.client())
+    }
+
+    /// Connects to a server of any protocol and any version.
+    pub async fn open(self) -> Result<Connection, ConnectionError> {
+        self.start(tokio::runtime::Handle::try_current().ok()).await
+    }
+
+    /// Like [`open`](Self::open), for a program that does not use `async`.
+    pub fn open_blocking(self) -> Result<Connection, ConnectionError> {
+        self.start(None).wait()
+    }
+
+    fn speaking<C: TypedClient>(mut self) -> Self {
+        let protocol = C::registry().base();
+        self.settings.version = protocol.version().parse().ok().filter(|_| !protocol.0.built_in);
+        self
+    }
+
+    async fn start(
+        self,
+        runtime: Option<tokio::runtime::Handle>,
+    ) -> Result<Connection, ConnectionError> {
+        let Self { socket, token_file, settings } = self;
+        let shared = Arc::new(Shared::new(Machine::new(settings, now())));
+        let driver = Driver { shared: Arc::clone(&shared), socket: socket.clone(), token_file };
+        let thread =
+            match runtime {
+                Some(runtime) => {
+                    runtime.spawn(driver.run());
+                    None
+                }
+                None => Some(run_on_thread(driver).map_err(|error| ConnectionError::Io {
+                    path: socket,
+                    error: Arc::new(error),
+                })?),
+            };
+        let owner = super::connection::Owner::new(shared, thread);
+        let welcome =
+            poll_fn(|cx| owner.shared.look(|machine| machine.poll_welcome(cx.waker()))).await?;
+        Ok(Connection::new(owner, welcome))
+    }
+}
+
+/// The receiver hears when the thread is done.
+fn run_on_thread(driver: Driver) -> std::io::Result<mpsc::Receiver<()>> {
+    let (running, done) = mpsc::channel();
+    thread::Builder::new().name("seamwire-client".to_owned()).spawn(move || {
+        let _running = running;
+        match tokio::runtime::Builder::new_current_thread().enable_all().build() {
+            Ok(runtime) => runtime.block_on(driver.run()),
+            Err(error) => {
+                let cause =
+                    ConnectionError::Io { path: driver.socket.clone(), error: Arc::new(error) };
+                driver.shared.look(|machine| machine.end(cause));
+            }
+        }
+    })?;
+    Ok(done)
+}
+
+impl fmt::Debug for Connector {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Connector").field("socket", &self.socket).finish_non_exhaustive()
+    }
+}

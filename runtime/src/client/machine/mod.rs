@@ -1,0 +1,391 @@
+//! The client's side of a session, with no I/O: lines and the time go in, and bytes come out.
+//!
+//! The driver calls `handle_connected`, then `handle_input` after each read and `poll_output` after any
+//! change or at `poll_timeout`, then `handle_disconnected`. It starts over while `needs_connection`.
+//!
+//! A request gets its ID when it is first sent, and keeps it. After a resume every unanswered request
+//! goes out again under that ID, and the server's ledger decides whether it runs.
+
+mod requests;
+mod watches;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::task::{Poll, Waker};
+use std::time::{Duration, Instant};
+
+use self::requests::Request;
+pub(crate) use self::requests::{Key, Style};
+use self::watches::Watch;
+use super::{ConnectionError, Notice};
+use crate::codec::{self, Data, Reader, named};
+use crate::session::*;
+use crate::wire::lines::{Lines, TooLong};
+use crate::wire::reply::{self, Message};
+use crate::wire::write::{Writer, built_in};
+use crate::{Json, Notification, wire};
+
+const KEEPALIVE_EVERY: Duration = Duration::from_secs(2);
+/// How long `close` waits for the server to confirm.
+pub(crate) const CLOSE_WAIT: Duration = Duration::from_secs(1);
+/// What the wire allows of a server that does not say.
+const DEFAULT_LINE_BYTES: usize = 4 << 20;
+const DEFAULT_WINDOW: usize = 32;
+/// Notifications that wait to be taken. Past this, the oldest is dropped.
+const NOTICES: usize = 256;
+
+#[derive(Clone)]
+pub(crate) struct Settings {
+    /// `None` takes whichever the server speaks.
+    pub(crate) version: Option<u32>,
+    pub(crate) name: Option<String>,
+    pub(crate) timeout: Option<Duration>,
+    pub(crate) reconnect_for: Duration,
+    pub(crate) resume: Option<Resume>,
+    pub(crate) keep_session: bool,
+}
+
+enum Phase {
+    /// No connection, or one that is of no more use.
+    Down,
+    /// Hello is sent.
+    Greeting,
+    Up,
+    Ended(ConnectionError),
+}
+
+pub(crate) struct Machine {
+    settings: Settings,
+    version: u32,
+    phase: Phase,
+    /// When to give up on getting a connection, and what to blame.
+    outage: Option<(Instant, ConnectionError)>,
+    /// Set by `close`. The time to stop waiting for the server is filled in when the clock is next seen.
+    closing: Option<Option<Instant>>,
+    welcome: Option<Welcome>,
+    was_welcomed: bool,
+    next_id: u64,
+    last_key: Key,
+    requests: BTreeMap<Key, Request>,
+    /// Requests that have no ID yet. Urgent ones pass the others and the window.
+    unsent: VecDeque<Key>,
+    urgent: VecDeque<Key>,
+    /// Requests that have an ID and no outcome.
+    sent: BTreeMap<u64, Key>,
+    /// The requests up to this one have their deadline.
+    timed: Key,
+    deadlines: BTreeMap<Key, Instant>,
+    /// When to send again what the server turned away as busy.
+    retry_at: Option<Instant>,
+    watches: BTreeMap<Key, Watch>,
+    notices: VecDeque<Notice>,
+    output: Vec<u8>,
+    keepalive_at: Instant,
+    /// Tasks that wait for the phase to change, or for a notice.
+    observers: Vec<Waker>,
+}
+
+fn decode<T: Data>(json: &str) -> Result<T, ConnectionError> {
+    codec::from_json(named(), json, Reader::Client)
+        .map_err(|invalid| ConnectionError::Protocol(invalid.to_string()))
+}
+
+impl Machine {
+    pub(crate) fn new(settings: Settings, now: Instant) -> Self {
+        Self {
+            version: settings.version.unwrap_or(1),
+            outage: Some((
+                now + settings
+                    .timeout
+                    .unwrap_or(settings.reconnect_for)
+                    .max(settings.reconnect_for),
+                ConnectionError::TimedOut,
+            )),
+            settings,
+            phase: Phase::Down,
+            closing: None,
+            welcome: None,
+            was_welcomed: false,
+            next_id: 1,
+            last_key: 0,
+            requests: BTreeMap::new(),
+            unsent: VecDeque::new(),
+            urgent: VecDeque::new(),
+            sent: BTreeMap::new(),
+            timed: 0,
+            deadlines: BTreeMap::new(),
+            retry_at: None,
+            watches: BTreeMap::new(),
+            notices: VecDeque::new(),
+            output: Vec::new(),
+            keepalive_at: now,
+            observers: Vec::new(),
+        }
+    }
+
+    pub(crate) fn needs_connection(&self) -> bool {
+        matches!(self.phase, Phase::Down)
+    }
+
+    pub(crate) fn ending(&self) -> Option<&ConnectionError> {
+        if let Phase::Ended(cause) = &self.phase { Some(cause) } else { None }
+    }
+
+    pub(crate) fn credentials(&self) -> Option<&Resume> {
+        self.settings.resume.as_ref()
+    }
+
+    /// The longest line that the server takes.
+    fn line_bytes(&self) -> usize {
+        let reported = self.welcome.as_ref().and_then(|welcome| welcome.limits.get("line_bytes"));
+        reported.map_or(DEFAULT_LINE_BYTES, |&bytes| bytes.try_into().unwrap_or(usize::MAX))
+    }
+
+    fn read_limit(&self) -> usize {
+        self.line_bytes().max(DEFAULT_LINE_BYTES)
+    }
+
+    fn window(&self) -> usize {
+        self.welcome
+            .as_ref()
+            .and_then(|welcome| welcome.requests_in_flight)
+            .map_or(DEFAULT_WINDOW, |window| window as usize)
+    }
+
+    fn server_is_seamwire(&self) -> bool {
+        self.welcome
+            .iter()
+            .flat_map(|welcome| &welcome.extensions)
+            .flatten()
+            .any(|name| name == wire::OWN_EXTENSION)
+    }
+
+    fn writer(&mut self) -> Writer<'_> {
+        Writer { out: &mut self.output, version: self.version }
+    }
+
+    /// A notification that finds no connection is dropped: none of them matters to the next one.
+    fn notify(&mut self, method: &str, params: &[u8]) {
+        if matches!(self.phase, Phase::Up) {
+            self.writer().notification(method, params, None);
+        }
+    }
+
+    pub(crate) fn handle_connected(&mut self, token: String) {
+        if self.needs_connection() {
+            let resume = self.settings.resume.clone();
+            let hello = Hello {
+                token,
+                client_name: self.settings.name.clone(),
+                create_session: resume.is_none(),
+                resume,
+            };
+            self.output.clear();
+            self.writer().request(1, wire::HELLO, &built_in(&hello));
+            self.phase = Phase::Greeting;
+        }
+    }
+
+    /// Also for an attempt to connect that failed.
+    pub(crate) fn handle_disconnected(&mut self, cause: ConnectionError, now: Instant) {
+        if self.ending().is_some() {
+            return;
+        }
+        if self.welcome.is_none() {
+            return self.end(cause);
+        }
+        let give_up_at = self.outage.take().map_or(now + self.settings.reconnect_for, |(at, _)| at);
+        (self.phase, self.outage) = (Phase::Down, Some((give_up_at, cause)));
+        self.output.clear();
+        self.lose_streams();
+    }
+
+    pub(crate) fn handle_input(&mut self, lines: &mut Lines, now: Instant) {
+        loop {
+            let limit = self.read_limit();
+            match lines.next(limit) {
+                Ok(Some(line)) => self.handle_line(line, now),
+                Ok(None) => return,
+                Err(TooLong) => {
+                    return self.end(ConnectionError::Protocol(format!(
+                        "it sent a line of more than {limit} bytes"
+                    )));
+                }
+            }
+        }
+    }
+
+    /// Whether the last connection got as far as a welcome, so that the next may follow at once.
+    pub(crate) fn take_progress(&mut self) -> bool {
+        std::mem::take(&mut self.was_welcomed)
+    }
+
+    fn handle_line(&mut self, line: &[u8], now: Instant) {
+        let handled = match (reply::parse(line), &self.phase) {
+            (_, Phase::Down | Phase::Ended(_)) => Ok(()),
+            (Err(invalid), _) => Err(ConnectionError::Protocol(format!(
+                "it sent a line that is no message: {invalid}"
+            ))),
+            (Ok(Message::Notification { method, params }), _) => {
+                self.handle_notification(&method, params)
+            }
+            (Ok(Message::Response { version, outcome, .. }), Phase::Greeting) => {
+                self.handle_welcome(version, outcome, now)
+            }
+            (Ok(Message::Response { id: Some(id), outcome, .. }), Phase::Up) => {
+                self.handle_response(id, outcome, now)
+            }
+            // It answers a notification, which nothing waits for.
+            (Ok(Message::Response { outcome, .. }), Phase::Up) => {
+                tracing::warn!(
+                    code = outcome.err().map(|fault| fault.code),
+                    "the server refused a line"
+                );
+                Ok(())
+            }
+        };
+        handled.unwrap_or_else(|cause| self.end(cause));
+    }
+
+    fn handle_welcome(
+        &mut self,
+        version: u32,
+        outcome: Result<&str, Box<Fault>>,
+        now: Instant,
+    ) -> Result<(), ConnectionError> {
+        let mut welcome: Welcome = match outcome {
+            Ok(result) => decode(result)?,
+            Err(fault) if !fault.is::<ProtocolVersionMismatch>() => {
+                return Err(ConnectionError::Refused(fault));
+            }
+            Err(_) if self.settings.version.is_some() => {
+                return Err(ConnectionError::VersionMismatch {
+                    client: self.version,
+                    server: version,
+                });
+            }
+            // The refusal is in the server's own version, which is all that was missing.
+            Err(_) => {
+                (self.version, self.settings.version, self.phase) =
+                    (version, Some(version), Phase::Down);
+                return Ok(());
+            }
+        };
+        if let Some(resume_credential) = welcome.resume_credential.take() {
+            let (instance_id, session_id) =
+                (welcome.instance_id.to_string(), welcome.session_id.to_string());
+            self.settings.resume = Some(Resume { instance_id, session_id, resume_credential });
+        }
+        let server_next = welcome.next_id;
+        (self.phase, self.outage, self.welcome) = (Phase::Up, None, Some(welcome));
+        (self.keepalive_at, self.was_welcomed) = (now + KEEPALIVE_EVERY, true);
+        self.resend_all(server_next)?;
+        self.reopen_streams();
+        self.observers.drain(..).for_each(Waker::wake);
+        Ok(())
+    }
+
+    fn handle_notification(&mut self, method: &str, params: &str) -> Result<(), ConnectionError> {
+        match method {
+            OpCompletedNotification::NAME => self.handle_completed(decode(params)?),
+            OpItemNotification::NAME => self.handle_item(decode(params)?)?,
+            SubDataNotification::NAME => self.handle_record(decode(params)?)?,
+            SubExpiredNotification::NAME => self.handle_stream_ended(&decode(params)?),
+            SysShutdownNotification::NAME => return Err(ConnectionError::Shutdown),
+            _ => {
+                if self.notices.len() == NOTICES {
+                    self.notices.pop_front();
+                }
+                self.notices
+                    .push_back(Notice { name: method.to_owned(), params: decode::<Json>(params)? });
+                self.observers.drain(..).for_each(Waker::wake);
+            }
+        }
+        Ok(())
+    }
+
+    /// Does what is due by `now`, and trades an empty buffer for the bytes to write.
+    pub(crate) fn poll_output(&mut self, now: Instant, empty: &mut Vec<u8>) {
+        self.handle_timeout(now);
+        if matches!(self.phase, Phase::Up) {
+            if now >= self.keepalive_at {
+                self.keepalive_at = now + KEEPALIVE_EVERY;
+                self.notify("sys.keepalive", b"{}");
+                self.nudge_streams();
+            }
+            self.send_requests(now);
+        }
+        std::mem::swap(&mut self.output, empty);
+    }
+
+    /// What `poll_output` does about deadlines, for while nothing can be written.
+    pub(crate) fn handle_timeout(&mut self, now: Instant) {
+        self.expire_requests(now);
+        if let Some(deadline) = &mut self.closing
+            && now >= *deadline.get_or_insert(now + CLOSE_WAIT)
+        {
+            self.end(ConnectionError::Closed);
+        }
+        if let Some((_, cause)) = self.outage.take_if(|(give_up_at, _)| now >= *give_up_at) {
+            self.end(cause);
+        }
+    }
+
+    /// When to call `poll_output` again, or with `can_write` false, `handle_timeout`.
+    pub(crate) fn poll_timeout(&self, can_write: bool) -> Option<Instant> {
+        let to_write = [Some(self.keepalive_at), self.retry_at]
+            .map(|at| at.filter(|_| can_write && matches!(self.phase, Phase::Up)));
+        let to_fail = [
+            self.deadlines.values().next().copied(),
+            self.closing.flatten(),
+            self.outage.as_ref().map(|(at, _)| *at),
+        ];
+        to_write.into_iter().chain(to_fail).flatten().min()
+    }
+
+    /// Ends the session on the server too, unless it is to be kept or the server cannot.
+    pub(crate) fn close(&mut self) {
+        if self.closing.replace(self.closing.flatten()).is_some() {
+            return;
+        }
+        if self.settings.keep_session || !self.server_is_seamwire() {
+            return self.end(ConnectionError::Closed);
+        }
+        self.submit_close();
+    }
+
+    pub(crate) fn end(&mut self, cause: ConnectionError) {
+        if self.ending().is_none() {
+            self.phase = Phase::Ended(cause.clone());
+            (self.outage, self.retry_at) = (None, None);
+            self.fail_requests(&cause);
+            self.fail_watches(&cause);
+            self.observers.drain(..).for_each(Waker::wake);
+        }
+    }
+
+    fn observe<T>(&mut self, waker: &Waker) -> Poll<T> {
+        if !self.observers.iter().any(|known| known.will_wake(waker)) {
+            self.observers.push(waker.clone());
+        }
+        Poll::Pending
+    }
+
+    pub(crate) fn poll_welcome(&mut self, waker: &Waker) -> Poll<Result<Welcome, ConnectionError>> {
+        match (&self.welcome, self.ending()) {
+            (Some(welcome), _) => Poll::Ready(Ok(welcome.clone())),
+            (None, Some(cause)) => Poll::Ready(Err(cause.clone())),
+            (None, None) => self.observe(waker),
+        }
+    }
+
+    pub(crate) fn poll_ended(&mut self, waker: &Waker) -> Poll<ConnectionError> {
+        self.ending().cloned().map_or_else(|| self.observe(waker), Poll::Ready)
+    }
+
+    pub(crate) fn poll_notice(&mut self, waker: &Waker) -> Poll<Option<Notice>> {
+        match self.notices.pop_front() {
+            None => self.poll_ended(waker).map(|_| None),
+            notice => Poll::Ready(notice),
+        }
+    }
+}

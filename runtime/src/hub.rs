@@ -1,0 +1,206 @@
+//! The app's side of events and exports.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
+
+use crate::codec::named;
+use crate::export::{Export, Handle};
+use crate::registry::Kind;
+use crate::server::{Link, Platform, Routes, StartError};
+use crate::session::{ExportKind, OperationTerminalEvent, StateChangedEvent};
+use crate::state::Grants;
+use crate::state::exports::{self, Catalogue, Slot};
+use crate::state::limits::Limits;
+use crate::state::log::{self, Log, Logged};
+use crate::state::snapshots::Snapshots;
+use crate::state::streams::Streams;
+use crate::{Event, Invalid, Json, lock};
+
+/// Where an app publishes its events and keeps its exports.
+///
+/// Make one, register the exports, and give it to [`Server::hub`](crate::Server::hub). It is cheap to
+/// clone, works from any thread, and never waits for a client. While no server runs it starts nothing,
+/// and events go nowhere.
+#[derive(Clone, Default)]
+pub struct Hub(Arc<Inner>);
+
+#[derive(Default)]
+struct Inner {
+    /// One lock, so that a snapshot of the exports and a place in the log are taken together.
+    published: Mutex<Published>,
+    serving: OnceLock<Serving>,
+    /// Written under the lock, and read without it by every reply.
+    cut: AtomicU64,
+}
+
+#[derive(Default)]
+pub(crate) struct Published {
+    pub(crate) log: Log,
+    pub(crate) streams: Streams<Link>,
+    pub(crate) exports: Catalogue,
+    pub(crate) snapshots: Snapshots,
+}
+
+struct Serving {
+    events: HashMap<&'static str, Grants>,
+    limits: Limits,
+    platform: Arc<dyn Platform>,
+}
+
+impl Hub {
+    /// A hub with no exports.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Registers an export, and returns the handle through which the app changes it.
+    ///
+    /// Every export that the schema declares must be registered, and every value set, before the
+    /// server starts. From then on the catalogue is frozen.
+    pub fn export<H: Handle>(&self, export: Export<H>) -> Result<H, StartError> {
+        let name = export.description.name;
+        let mut published = self.published();
+        if self.0.serving.get().is_some() {
+            return Err(StartError::new(format!(
+                "the export `{name}` comes too late; register it before the server starts"
+            )));
+        }
+        if published.exports.contains_key(name) {
+            return Err(StartError::new(format!(
+                "the export `{name}` is registered twice; clone its handle instead"
+            )));
+        }
+        published.exports.insert(name, Slot::new(export.description, H::KIND));
+        Ok(H::new(self.clone(), export))
+    }
+
+    /// Adds an event to the log, for every stream that may see it.
+    ///
+    /// It fails only by the app's own mistake: the event breaks its schema, is larger than
+    /// `stream_record_bytes`, or belongs to a protocol that is not being served.
+    pub fn publish<E: Event>(&self, event: &E) -> Result<(), Invalid> {
+        let Some(serving) = self.0.serving.get() else { return Ok(()) };
+        let unserved =
+            || Invalid::new(format!("`{}` is not an event of the protocol being served", E::NAME));
+        let logged = logged(event, None, *serving.events.get(E::NAME).ok_or_else(unserved)?)?;
+        let (charge, limit) =
+            (log::charge(std::slice::from_ref(&logged)), serving.limits.stream_record_bytes);
+        if charge > limit {
+            return Err(Invalid::new(format!(
+                "`{}` takes {charge} bytes, and `stream_record_bytes` is {limit}",
+                E::NAME
+            )));
+        }
+        self.append(&mut self.published(), logged, 1);
+        Ok(())
+    }
+
+    pub(crate) fn published(&self) -> MutexGuard<'_, Published> {
+        lock(&self.0.published)
+    }
+
+    pub(crate) fn cut(&self) -> u64 {
+        self.0.cut.load(Ordering::Relaxed)
+    }
+
+    /// What it takes to see the events of this class, if there is such a class.
+    pub(crate) fn event_grants(&self, class: &str) -> Option<Grants> {
+        self.0.serving.get()?.events.get(class).copied()
+    }
+
+    /// Lets `change` at an export. If it says that it changed something, that is a new version.
+    pub(crate) fn change(
+        &self,
+        name: &'static str,
+        change: impl FnOnce(&mut Slot) -> Result<bool, Invalid>,
+    ) -> Result<(), Invalid> {
+        let mut published = self.published();
+        let Some(slot) = published.exports.get_mut(name) else { return Ok(()) };
+        if change(slot)? {
+            slot.version += 1;
+            let event =
+                StateChangedEvent { previous_version: slot.version - 1, version: slot.version };
+            if self.0.serving.get().is_some() {
+                let logged = logged(&event, Some(name.to_owned()), slot.grants)?;
+                self.append(&mut published, logged, 1);
+            }
+        }
+        Ok(())
+    }
+
+    /// `owner` is the one session that may see it, if it is not for all.
+    pub(crate) fn operation_ended(&self, event: &OperationTerminalEvent, owner: Option<u64>) {
+        if let Ok(logged) = logged(event, Some(event.operation_id.to_string()), Grants::default()) {
+            self.append(&mut self.published(), Logged { owner, ..logged }, 0);
+        }
+    }
+
+    fn append(&self, published: &mut Published, event: Logged, cuts: u64) {
+        let Some(serving) = self.0.serving.get() else { return };
+        let cut = self.0.cut.fetch_add(cuts, Ordering::Relaxed) + cuts;
+        let now = serving.platform.now();
+        let record = published.log.append(vec![event], cut, now);
+        published.streams.handle_appended(&record);
+        published.expire(&serving.limits, now);
+    }
+
+    /// Freezes the catalogue for a server, and returns its digest.
+    pub(crate) fn attach(
+        &self,
+        routes: &Routes,
+        limits: &Limits,
+        platform: &Arc<dyn Platform>,
+    ) -> Result<String, StartError> {
+        let mut published = self.published();
+        for entry in routes.entries().filter(|entry| entry.kind == Kind::Export) {
+            if !published.exports.get(entry.name).is_some_and(|slot| slot.description.declared) {
+                let remedy = "pass its constant from `exports` to `Hub::export`, and that hub to `Server::hub`";
+                return Err(StartError::new(format!(
+                    "the export `{}` is not registered; {remedy}",
+                    entry.name
+                )));
+            }
+        }
+        for (name, slot) in &mut published.exports {
+            if slot.kind != ExportKind::Collection && slot.value.is_none() {
+                return Err(StartError::new(format!(
+                    "the export `{name}` has no value; set it before the server starts"
+                )));
+            }
+            slot.grants = routes.grants(slot.description.requires.iter().copied())?;
+        }
+        let events = routes.entries().filter(|entry| entry.kind == Kind::Event);
+        let events =
+            events.map(|entry| Ok((entry.name, routes.grants(entry.grants.iter().copied())?)));
+        let serving = Serving {
+            events: events.collect::<Result<_, StartError>>()?,
+            limits: limits.clone(),
+            platform: Arc::clone(platform),
+        };
+        self.0.serving.set(serving).map_err(|_| {
+            StartError::new("this hub has had a server already; make a new one for each")
+        })?;
+        Ok(exports::digest(&published.exports))
+    }
+}
+
+impl Published {
+    pub(crate) fn expire(&mut self, limits: &Limits, now: std::time::Instant) {
+        while let Some(record) = self.log.poll_eviction(limits, now) {
+            self.streams.handle_evicted(&record);
+        }
+        self.snapshots.expire(now);
+    }
+}
+
+fn logged<E: Event>(event: &E, name: Option<String>, grants: Grants) -> Result<Logged, Invalid> {
+    Ok(Logged { class: E::NAME, name, payload: Json::encode(named(), event)?, grants, owner: None })
+}
+
+impl fmt::Debug for Hub {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Hub").field("cut", &self.cut()).finish_non_exhaustive()
+    }
+}

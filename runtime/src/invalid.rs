@@ -1,0 +1,115 @@
+//! Why a value does not fit its type.
+
+use std::fmt::{self, Display};
+
+/// The longest cause or step of a path. Both can quote what a peer sent.
+const QUOTED_CHARS: usize = 300;
+/// The most steps that a path shows.
+const SHOWN_STEPS: usize = 16;
+
+/// A value does not fit its schema type.
+///
+/// It displays as the path to the part at fault, then the cause:
+/// `` `steps[2].by`: must be from 1 to 1000 ``.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invalid(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+struct Details {
+    /// Innermost first, as it is gathered on the way out.
+    path: Vec<String>,
+    cause: String,
+}
+
+/// A step of a path into a list.
+pub(crate) struct Item(pub(crate) usize);
+
+impl Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "[{}]", self.0)
+    }
+}
+
+impl Invalid {
+    pub(crate) fn new(cause: impl Into<String>) -> Self {
+        Self(Box::new(Details { path: Vec::new(), cause: shorten(cause.into()) }))
+    }
+
+    /// A path says more than serde_json's line and column, so those are dropped.
+    pub(crate) fn from_serde(error: &dyn Display) -> Self {
+        let message = error.to_string();
+        Self::new(message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause))
+    }
+
+    pub(crate) fn within(mut self, step: impl Display) -> Self {
+        self.0.path.push(shorten(step.to_string()));
+        self
+    }
+
+    pub(crate) fn depth(&self) -> usize {
+        self.0.path.len()
+    }
+
+    /// The outermost field at fault.
+    pub(crate) fn field(&self) -> Option<&str> {
+        self.0.path.last().map(String::as_str)
+    }
+}
+
+/// Cuts out the middle, since serde puts what it expected at the end.
+fn shorten(text: String) -> String {
+    let surplus = text.chars().count().saturating_sub(QUOTED_CHARS);
+    if surplus == 0 {
+        return text;
+    }
+    let tail = text.chars().skip(QUOTED_CHARS / 2 + surplus);
+    text.chars().take(QUOTED_CHARS / 2).chain(['…']).chain(tail).collect()
+}
+
+impl Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Details { path, cause } = &*self.0;
+        for (at, step) in path.iter().rev().take(SHOWN_STEPS).enumerate() {
+            let joint = if at == 0 {
+                "`"
+            } else if step.starts_with('[') {
+                ""
+            } else {
+                "."
+            };
+            write!(f, "{joint}{step}")?;
+        }
+        match path.len() {
+            0 => f.write_str(cause),
+            1..=SHOWN_STEPS => write!(f, "`: {cause}"),
+            _ => write!(f, "…`: {cause}"),
+        }
+    }
+}
+
+impl std::error::Error for Invalid {}
+
+/// Advice for a name that is not known: the nearest that is, or else the first few.
+pub(crate) fn did_you_mean<'a>(
+    written: &str,
+    known: impl Iterator<Item = &'a str> + Clone,
+) -> String {
+    const LISTED: usize = 8;
+    let reach = written.len().div_ceil(3);
+    let close = known.clone().filter(|name| name.len().abs_diff(written.len()) <= reach);
+    let distances = close
+        .map(|name| (strsim::osa_distance(&written.to_lowercase(), &name.to_lowercase()), name));
+    let nearest = distances.filter(|&(distance, _)| distance <= reach).min().map(|(_, name)| name);
+    let without_prefix =
+        || known.clone().find(|name| name.rsplit(['.', '/']).next() == Some(written));
+    if let Some(name) = nearest.or_else(without_prefix) {
+        return format!("did you mean `{name}`?");
+    }
+    let names: Vec<_> = known.clone().take(LISTED).map(|name| format!("`{name}`")).collect();
+    match known.count() {
+        0 => "there are none".to_owned(),
+        1 => format!("there is only {}", names[0]),
+        2..=LISTED => format!("there are {}", names.join(", ")),
+        _ => format!("there are {} and more", names.join(", ")),
+    }
+}

@@ -1,0 +1,88 @@
+//! A secure local control socket, served from one schema file.
+//!
+//! `build.rs` calls `seamwire_codegen::build("counter.seam")`, and [`include_protocol!`] brings in the
+//! types, the handler trait and the client that it generated. This crate serves and calls them.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | serve a protocol | [`Server`] |
+//! | write a handler | [`Call`], [`Operation`], [`Answer`] |
+//! | publish events and state | [`Hub`] |
+//! | call a server | [`connect`], [`Connector`] |
+
+// Generated code names this crate `::seamwire`, and the built-ins are generated code too.
+extern crate self as seamwire;
+
+mod client;
+mod codec;
+pub mod export;
+mod failure;
+mod hub;
+mod invalid;
+mod json;
+mod redact;
+pub mod registry;
+mod server;
+mod state;
+mod transport;
+mod wire;
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use client::{
+    CallError, Connection, ConnectionError, Connector, Notice, Observed, Reply, Running, Start,
+    Subscription, TypedClient, Wait, connect,
+};
+pub use failure::{Answer, Failure, NoError, SchemaError, Stopped};
+pub use hub::Hub;
+pub use invalid::Invalid;
+pub use json::Json;
+pub use registry::Registry;
+pub use server::{
+    Background, Call, Counters, Items, Listening, Operation, Server, Service, StartError,
+};
+pub use transport::{Endpoint, RunningServer, running_servers};
+
+include_protocol!("session");
+
+/// Declares the module that `seamwire_codegen::build` generated for the protocol of this name.
+///
+/// For `protocol counter 1 { … }`, `include_protocol!("counter")` declares `pub mod counter`.
+#[macro_export]
+macro_rules! include_protocol {
+    ($protocol:literal) => {
+        include!(concat!(
+            env!("OUT_DIR", "add a build.rs that calls seamwire_codegen::build"),
+            "/",
+            $protocol,
+            ".rs"
+        ));
+    };
+}
+
+/// The fields of an `event` in a schema.
+pub trait Event: codec::Data {
+    /// Its name on the wire, which is also its class in a subscription.
+    const NAME: &'static str;
+}
+
+/// The parameters of a `notification … from server` in a schema.
+pub trait Notification: codec::Data {
+    /// Its name on the wire.
+    const NAME: &'static str;
+}
+
+/// What only generated code calls. It may change in any release, along with the generator.
+#[doc(hidden)]
+#[path = "private.rs"]
+pub mod __private;
+
+/// No code of a user's runs under this crate's locks, so a poisoned one still holds sound data.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn hex(bytes: &[u8]) -> String {
+    let digits = bytes.iter().flat_map(|byte| [byte >> 4, byte & 0xf]);
+    digits.filter_map(|digit| char::from_digit(digit.into(), 16)).collect()
+}

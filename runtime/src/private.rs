@@ -1,0 +1,77 @@
+pub use serde;
+
+pub use crate::client::calls::{call, notify, start};
+pub use crate::failure::{error_from_fault, error_to_fault};
+pub use crate::redact::{Redacted, Sizes};
+pub use crate::registry::Contents;
+pub use crate::server::service::{Job, Request};
+pub use crate::{__data as data, __error as error};
+
+pub mod codec {
+    pub use crate::codec::*;
+}
+
+/// Encodes an export's value or an operation's item.
+pub fn encode<C: codec::Codec>(value: &C::Value, codec: C) -> Result<crate::Json, crate::Invalid> {
+    crate::Json::encode(codec, value)
+}
+
+/// Decodes what a client receives.
+pub fn decode<C: codec::Codec>(json: &str, codec: C) -> Result<C::Value, crate::Invalid> {
+    codec::from_json(codec, json, codec::Reader::Client)
+}
+
+/// Makes a generated type `Data`, and gives it serde's traits.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __data {
+    ($type:ty, $definition:ident) => {
+        impl $crate::__private::codec::Data for $type {
+            fn codec() -> impl $crate::__private::codec::Codec<Value = Self> {
+                $crate::__private::codec::$definition::<Self>()
+            }
+        }
+
+        impl $crate::__private::serde::Serialize for $type {
+            fn serialize<__S: $crate::__private::serde::Serializer>(
+                &self,
+                out: __S,
+            ) -> ::core::result::Result<__S::Ok, __S::Error> {
+                $crate::__private::codec::serialize(self, out)
+            }
+        }
+
+        impl<'de> $crate::__private::serde::Deserialize<'de> for $type {
+            fn deserialize<__D: $crate::__private::serde::Deserializer<'de>>(
+                input: __D,
+            ) -> ::core::result::Result<Self, __D::Error> {
+                $crate::__private::codec::deserialize(input)
+            }
+        }
+    };
+}
+
+/// Makes a generated struct an error.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __error {
+    ($type:ty, $code:literal, retryable: $retryable:literal) => {
+        impl $crate::SchemaError for $type {
+            fn to_fault(&self) -> ::core::result::Result<$crate::session::Fault, $crate::Invalid> {
+                $crate::__private::error_to_fault(self, $code, $retryable)
+            }
+
+            fn from_fault(fault: &$crate::session::Fault) -> ::core::option::Option<Self> {
+                $crate::__private::error_from_fault(fault, $code)
+            }
+        }
+
+        impl ::core::fmt::Display for $type {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                f.write_str($code)
+            }
+        }
+
+        impl ::std::error::Error for $type {}
+    };
+}

@@ -1,0 +1,212 @@
+//! What a handler is given.
+
+use std::fmt;
+use std::future::poll_fn;
+use std::ops::Deref;
+use std::pin::pin;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::task::Poll;
+
+use tokio::sync::Notify;
+
+use super::link::Link;
+use super::session::Session;
+use super::shared::Shared;
+use crate::codec::{self, named};
+use crate::failure::{broken_contract, fault};
+use crate::session::{self, OpItemNotification, OperationId};
+use crate::wire::write::built_in;
+use crate::{Invalid, Json, Notification, Stopped, wire};
+
+/// A connection that has said hello.
+pub(crate) struct Caller {
+    pub(super) shared: Arc<Shared>,
+    pub(super) session: Arc<Session>,
+    pub(super) link: Link,
+    pub(super) generation: u64,
+}
+
+impl Caller {
+    pub(super) fn operation_id(&self, id: u64) -> OperationId {
+        wire::operation_id(&self.shared.instance, &self.session.id, id).into()
+    }
+}
+
+/// The call that a handler is answering.
+#[derive(Clone)]
+pub struct Call {
+    pub(super) caller: Arc<Caller>,
+    /// 0 for a notification.
+    pub(super) id: u64,
+}
+
+impl Call {
+    /// The ID of the caller's session.
+    pub fn session_id(&self) -> &str {
+        &self.caller.session.id
+    }
+
+    /// Whether the caller holds a grant. Those that the method `requires` have been checked already.
+    pub fn has_grant(&self, grant: &str) -> bool {
+        self.caller.shared.routes.missing(self.caller.session.viewer.grants, &[grant]).is_none()
+    }
+
+    /// The value in force of a `limit` of the schema, which the host may have overridden.
+    pub fn limit(&self, name: &str) -> Option<u64> {
+        self.caller.shared.limit_values.get(name).copied()
+    }
+
+    /// Sends a notification to the caller's connection. If that is gone, so is the notification.
+    pub fn notify<N: Notification>(&self, notification: &N) -> Result<(), Invalid> {
+        let shared = &self.caller.shared;
+        let params = codec::to_json(named(), notification)?;
+        shared.fits_a_line(&params).map_err(Invalid::new)?;
+        self.caller.link.send(|out| out.notification(N::NAME, &params, Some(shared.hub.cut())));
+        Ok(())
+    }
+}
+
+impl fmt::Debug for Call {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Call").field("session", &self.session_id()).field("id", &self.id).finish()
+    }
+}
+
+/// What reaches a running operation from outside.
+#[derive(Debug, Default)]
+pub(crate) struct Signal {
+    reason: OnceLock<&'static str>,
+    acknowledged: AtomicU64,
+    changed: Notify,
+}
+
+impl Signal {
+    pub(super) fn cancel(&self, reason: &'static str) {
+        self.reason.get_or_init(|| reason);
+        self.changed.notify_waiters();
+    }
+
+    pub(super) fn acknowledge(&self, items: u64) {
+        self.acknowledged.fetch_max(items, Ordering::SeqCst);
+        self.changed.notify_waiters();
+    }
+
+    pub(super) fn check(&self) -> Result<(), Stopped> {
+        self.reason
+            .get()
+            .map_or(Ok(()), |reason| Err(Stopped(fault(session::OperationCancelled, *reason))))
+    }
+
+    /// Waits until `ready` holds, or the operation is cancelled.
+    async fn until(&self, ready: impl Fn() -> bool) -> Result<(), Stopped> {
+        loop {
+            let changed = self.changed.notified();
+            self.check()?;
+            if ready() {
+                return Ok(());
+            }
+            changed.await;
+        }
+    }
+}
+
+/// The operation that a handler is running.
+///
+/// It is cancelled by `op.cancel`, and when its connection is lost or its session is resumed, revoked
+/// or closed. Cancelling is only a signal: the handler is never dropped, and stops where it finds it
+/// safe to.
+#[derive(Clone, Debug)]
+pub struct Operation {
+    call: Call,
+    signal: Arc<Signal>,
+}
+
+impl Operation {
+    pub(super) fn new(call: Call, signal: Arc<Signal>) -> Self {
+        Self { call, signal }
+    }
+
+    /// The ID by which its caller knows it.
+    pub fn id(&self) -> OperationId {
+        self.call.caller.operation_id(self.call.id)
+    }
+
+    /// Fails if the operation has been cancelled.
+    pub fn check(&self) -> Result<(), Stopped> {
+        self.signal.check()
+    }
+
+    /// Awaits `future`, but drops it and fails as soon as the operation is cancelled.
+    pub async fn unless_cancelled<T>(&self, future: impl Future<Output = T>) -> Result<T, Stopped> {
+        let (mut cancelled, mut future) = (pin!(self.signal.until(|| false)), pin!(future));
+        poll_fn(|cx| match cancelled.as_mut().poll(cx) {
+            Poll::Ready(Err(stopped)) => Poll::Ready(Err(stopped)),
+            _ => future.as_mut().poll(cx).map(Ok),
+        })
+        .await
+    }
+
+    /// Runs `change`, unless the operation has been cancelled or has ended.
+    ///
+    /// Make every change of state in here. A resume or a revoke is answered only once the commits
+    /// under way are done, and no later one runs. So a client that has that answer knows that the old
+    /// operations will change nothing more.
+    pub fn commit<T>(&self, change: impl FnOnce() -> T) -> Result<T, Stopped> {
+        // Entering first means that a fence either sees this commit or is seen by it.
+        let _entered = self.call.caller.session.gate.enter();
+        self.check()?;
+        Ok(change())
+    }
+}
+
+impl Deref for Operation {
+    type Target = Call;
+
+    fn deref(&self) -> &Call {
+        &self.call
+    }
+}
+
+/// Sends the items of an operation that `yields`, to its caller alone.
+pub struct Items<T> {
+    operation: Operation,
+    encode: fn(&T) -> Result<Json, Invalid>,
+    sent: u64,
+}
+
+impl<T> Items<T> {
+    pub(super) fn new(operation: Operation, encode: fn(&T) -> Result<Json, Invalid>) -> Self {
+        Self { operation, encode, sent: 0 }
+    }
+
+    /// Sends an item. It first waits while the caller has `item_window` items that it has not handled.
+    pub async fn send(&mut self, item: &T) -> Result<(), Stopped> {
+        let Operation { call, signal } = &self.operation;
+        let shared = &call.caller.shared;
+        let item = (self.encode)(item).map_err(|invalid| Stopped(broken_contract(&invalid)))?;
+        shared
+            .fits_a_line(item.as_str().as_bytes())
+            .map_err(|cause| Stopped(fault(session::ResourceLimit, cause)))?;
+        let (sent, window) = (self.sent, shared.limits.item_window as u64);
+        signal
+            .until(|| sent.saturating_sub(signal.acknowledged.load(Ordering::SeqCst)) < window)
+            .await?;
+        call.accept();
+        let params = built_in(&OpItemNotification { operation_id: self.operation.id(), item });
+        call.caller
+            .link
+            .send_on_credit(|out| out.notification(OpItemNotification::NAME, &params, None));
+        self.sent += 1;
+        Ok(())
+    }
+}
+
+impl<T> fmt::Debug for Items<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Items")
+            .field("operation", &self.operation)
+            .field("sent", &self.sent)
+            .finish()
+    }
+}

@@ -1,0 +1,261 @@
+//! One connection of the server, with no I/O: bytes and the time go in, and bytes come out.
+//!
+//! The caller reads into [`Connection::input`] while [`Connection::advance`] says that it wants more,
+//! writes out what [`Connection::take_output`] gives, and drops the connection when the peer is gone or
+//! when it [is closed](Connection::is_closed) and has nothing left to write.
+
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Waker};
+use std::time::Instant;
+
+use super::call::Caller;
+use super::hello::{Refusal, greet};
+use super::link::Link;
+use super::session::Attachment;
+use super::shared::{Shared, count};
+use crate::failure::fault;
+use crate::session::{
+    self, Fault, StreamReason, StreamStatus, SubDataNotification, SubExpiredNotification,
+};
+use crate::state::streams::{Delivery, Outlet};
+use crate::wire::lines::{Lines, TooLong};
+use crate::wire::request::{self, Envelope, Rejection};
+use crate::wire::write::built_in;
+use crate::{Notification, lock, wire};
+
+pub(crate) struct Connection {
+    lines: Lines,
+    last_line: Instant,
+    peer: Peer,
+}
+
+struct Peer {
+    shared: Arc<Shared>,
+    link: Link,
+    caller: Option<Arc<Caller>>,
+    /// Answers hello, once the commits of the session's earlier connection are done.
+    welcoming: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
+}
+
+impl Connection {
+    pub(crate) fn new(shared: Arc<Shared>, now: Instant) -> Self {
+        let link = Link::new(shared.version, &shared.limits);
+        let mut pool = lock(&shared.pool);
+        if pool.pending.len() >= shared.limits.pending_connections {
+            pool.pending.pop_front().iter().for_each(Link::close);
+        }
+        pool.pending.push_back(link.clone());
+        drop(pool);
+        Self {
+            lines: Lines::default(),
+            last_line: now,
+            peer: Peer { shared, link, caller: None, welcoming: None },
+        }
+    }
+
+    pub(crate) fn input(&mut self) -> &mut Lines {
+        &mut self.lines
+    }
+
+    /// Does all that it can with what has been read. True if it wants more input.
+    pub(crate) fn advance(&mut self, now: Instant, cx: &mut Context<'_>) -> bool {
+        self.peer.link.unpark();
+        self.peer.deliver();
+        let limit = self.peer.shared.limits.line_bytes;
+        let wants_input = loop {
+            self.peer.welcoming.take_if(|welcoming| welcoming.as_mut().poll(cx).is_ready());
+            if self.peer.welcoming.is_some() || !self.peer.link.has_room() {
+                // It is not the peer that is silent.
+                self.last_line = now;
+                break false;
+            }
+            match self.lines.next(limit) {
+                Ok(None) => break true,
+                Ok(Some(line)) => {
+                    self.last_line = now;
+                    self.peer.handle_line(line, now);
+                }
+                Err(TooLong) => {
+                    self.peer.reject(
+                        None,
+                        fault(
+                            session::ProtocolLineLimit,
+                            format!("a line may have {limit} bytes at most"),
+                        ),
+                    );
+                    self.peer.link.close();
+                }
+            }
+        };
+        self.peer.deliver();
+        if now >= self.idle_deadline() {
+            tracing::debug!("closing an idle connection");
+            self.peer.link.close();
+        }
+        wants_input
+    }
+
+    /// When to call `advance` even if nothing has happened.
+    pub(crate) fn idle_deadline(&self) -> Instant {
+        self.last_line + self.peer.shared.limits.idle_line
+    }
+
+    pub(crate) fn take_output(&self, empty: &mut Vec<u8>) {
+        self.peer.link.take_output(empty);
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.peer.link.is_closed()
+    }
+
+    /// Asks for `waker` to be woken by new output. False if there is some already.
+    pub(super) fn park(&self, waker: &Waker) -> bool {
+        self.peer.link.park(waker);
+        !self.peer.link.has_news()
+    }
+}
+
+impl Peer {
+    fn handle_line(&mut self, line: &[u8], now: Instant) {
+        let Ok(line) = str::from_utf8(line) else {
+            return self.reject_envelope(Rejection::Malformed("the line is not UTF-8".to_owned()));
+        };
+        let version = self.shared.version;
+        if let Some(caller) = &self.caller
+            && let Some(envelope) = request::guess(line, version)
+            && let prepared @ Some((_, Ok(_))) = caller.prepare(&envelope)
+        {
+            return caller
+                .admit(&envelope, prepared)
+                .unwrap_or_else(|fault| self.reject(envelope.id, fault));
+        }
+        let is_notification =
+            |name: &str| self.shared.routes.find(name).is_some_and(|route| route.is_notification());
+        match (request::parse(line, version, is_notification), &self.caller) {
+            (Err(rejection), _) => self.reject_envelope(rejection),
+            (Ok(Envelope { id: Some(id), method, params }), None) if method == wire::HELLO => {
+                self.hello(id, params, now)
+            }
+            (Ok(envelope), None) => {
+                self.reject(
+                    envelope.id,
+                    fault(session::AuthDenied, "the first request must be `sys.hello`"),
+                );
+                self.link.close();
+            }
+            (Ok(envelope), Some(_)) if envelope.method == wire::HELLO => {
+                self.reject(
+                    envelope.id,
+                    fault(session::AuthDenied, "this connection has said hello already"),
+                );
+            }
+            (Ok(envelope), Some(caller)) => {
+                caller
+                    .admit(&envelope, caller.prepare(&envelope))
+                    .unwrap_or_else(|fault| self.reject(envelope.id, fault));
+            }
+        }
+    }
+
+    fn hello(&mut self, id: u64, params: Option<&str>, now: Instant) {
+        match greet(&self.shared, &self.link, params, now) {
+            Ok((caller, welcome)) => {
+                let caller = Arc::clone(self.caller.insert(Arc::new(caller)));
+                self.welcoming = Some(Box::pin(async move {
+                    caller.session.gate.until_empty().await;
+                    caller.link.send(|out| out.success(id, &built_in(&welcome), None));
+                }));
+            }
+            Err(refusal) => {
+                if let Refusal::Fault(fault) = refusal {
+                    self.reject(Some(id), fault);
+                }
+                self.link.close();
+            }
+        }
+    }
+
+    fn reject_envelope(&self, rejection: Rejection) {
+        let (fault, closes) = match rejection {
+            Rejection::Malformed(cause) => {
+                (fault(session::ProtocolMalformed, cause), self.caller.is_none())
+            }
+            Rejection::BadNotification(cause) => (fault(session::ProtocolMalformed, cause), false),
+            Rejection::VersionMismatch => (
+                fault(
+                    session::ProtocolVersionMismatch,
+                    format!("`v` must be {}", self.shared.version),
+                ),
+                true,
+            ),
+        };
+        self.reject(None, fault);
+        if closes {
+            self.link.close();
+        }
+    }
+
+    /// Answers a line that used up no ID.
+    fn reject(&self, id: Option<u64>, mut fault: Box<Fault>) {
+        tracing::debug!(code = fault.code, id, "rejected a line");
+        count(&self.shared.tally.rejected);
+        fault.non_admitted = true;
+        self.link.send(|out| out.failure(id, &fault));
+    }
+
+    /// Pulls what this connection's streams are due, while there is room for it.
+    fn deliver(&self) {
+        if !self.link.take_streams_ready() {
+            return;
+        }
+        while self.link.has_room() {
+            let mut published = self.shared.hub.published();
+            if self.link.holds_streams() {
+                return;
+            }
+            let published_now = &mut *published;
+            let deliveries = published_now.streams.poll_delivery(&self.link, &published_now.log);
+            drop(published);
+            if deliveries.is_empty() {
+                return;
+            }
+            deliveries.into_iter().for_each(|delivery| self.send_delivery(delivery));
+        }
+        self.link.wake();
+    }
+
+    fn send_delivery(&self, delivery: Delivery) {
+        let (method, params, cut) = match delivery {
+            Delivery::Data(pending) => {
+                let data = pending.into_notification();
+                (SubDataNotification::NAME, built_in(&data), Some(data.cut))
+            }
+            Delivery::Ended(StreamStatus { stream_id, state, reason }) => (
+                SubExpiredNotification::NAME,
+                built_in(&SubExpiredNotification { stream_id, state, reason }),
+                None,
+            ),
+        };
+        self.link.send_on_credit(|out| out.notification(method, &params, cut));
+    }
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        let Self { shared, link, caller, .. } = self;
+        link.close();
+        link.take_output(&mut Vec::new());
+        let mut pool = lock(&shared.pool);
+        pool.pending.retain(|other| other != link);
+        pool.greeted.retain(|other| other != link);
+        drop(pool);
+        let Some(caller) = caller else { return };
+        let mut state = caller.session.state();
+        if link.is_current() {
+            state.fence(Attachment::Detached { since: shared.platform.now() }, "connection.lost");
+        }
+        drop(state);
+        shared.hub.published().streams.handle_outlet_lost(link, StreamReason::ConnectionLost, true);
+    }
+}

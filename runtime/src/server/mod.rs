@@ -1,0 +1,225 @@
+//! Serving `wire session`.
+//!
+//! `connection` turns bytes into requests, `admission` holds them against the session's ledger, and
+//! `runner` runs their handlers. None of them does I/O: `shell` puts tokio round them.
+
+mod admission;
+mod built_in;
+mod call;
+mod connection;
+mod gate;
+mod hello;
+mod link;
+mod listening;
+mod routes;
+mod runner;
+pub(crate) mod service;
+mod session;
+mod shared;
+mod shell;
+#[cfg(test)]
+mod simulation;
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+pub use self::call::{Call, Items, Operation};
+pub(crate) use self::link::Link;
+pub use self::listening::{Background, Listening};
+pub(crate) use self::routes::Routes;
+pub use self::service::Service;
+pub use self::shared::Counters;
+pub(crate) use self::shared::Platform;
+use self::shared::Shared;
+use crate::codec::Alias;
+use crate::registry::Kind;
+use crate::session::{InstanceId, SessionService};
+use crate::state::limits::Limits;
+use crate::transport::Listener;
+use crate::{Endpoint, Hub, hex};
+
+/// The largest number that JSON carries exactly, which hello must be able to report.
+const LARGEST_LIMIT: u64 = (1 << 53) - 1;
+
+/// A server that is not running yet.
+///
+/// By default the protocol's environment variable decides whether and where it runs. While that is
+/// unset, there is no thread, file or listener.
+///
+/// | The program | Call |
+/// |---|---|
+/// | is nothing but the server | [`run_from_env`](Self::run_from_env) |
+/// | has a main loop of its own | [`spawn_from_env`](Self::spawn_from_env) |
+/// | has a tokio runtime | [`listen_from_env`](Self::listen_from_env), then [`Listening::serve`] |
+pub struct Server {
+    services: Vec<Box<dyn Service>>,
+    hub: Hub,
+    limits: Vec<(String, u64)>,
+}
+
+impl Server {
+    /// A server for one protocol.
+    pub fn new(service: impl Service) -> Self {
+        let services: Vec<Box<dyn Service>> =
+            vec![Box::new(SessionService::new(built_in::BuiltIns)), Box::new(service)];
+        Self { services, hub: Hub::new(), limits: Vec::new() }
+    }
+
+    /// Also serves a protocol that `extends` this one.
+    #[must_use]
+    pub fn extension(mut self, service: impl Service) -> Self {
+        self.services.push(Box::new(service));
+        self
+    }
+
+    /// Serves the events and exports of `hub`.
+    #[must_use]
+    pub fn hub(mut self, hub: &Hub) -> Self {
+        self.hub = hub.clone();
+        self
+    }
+
+    /// Overrides a `limit` of the schema or of the wire.
+    #[must_use]
+    pub fn limit(mut self, name: &str, value: u64) -> Self {
+        self.limits.push((name.to_owned(), value));
+        self
+    }
+
+    /// Makes the socket and the token file. Nothing is answered until the result is served.
+    pub fn listen(self, endpoint: &Endpoint) -> Result<Listening, StartError> {
+        let platform: Arc<dyn Platform> = Arc::new(shell::Tokio);
+        let token = random_hex::<32>(&*platform)?;
+        let plan = self.plan(endpoint.grant_names())?;
+        let listener = Listener::bind(endpoint.socket(), &token, plan.routes.protocol())?;
+        Ok(Listening::new(plan.start(token, platform)?, listener))
+    }
+
+    /// Listens where the protocol's environment variable says, or returns `None` if it is off.
+    pub fn listen_from_env(self) -> Result<Option<Listening>, StartError> {
+        Endpoint::from_env(self.services[1].registry())?
+            .map(|endpoint| self.listen(&endpoint))
+            .transpose()
+    }
+
+    /// Serves on a thread of its own until the result is dropped, if the environment variable says to.
+    /// The program needs no async runtime.
+    pub fn spawn_from_env(self) -> Result<Option<Background>, StartError> {
+        self.listen_from_env()?.map(Listening::spawn).transpose()
+    }
+
+    /// Serves on this thread until SIGTERM or Ctrl-C. It says on stderr where it listens, or else how
+    /// to turn it on.
+    pub fn run_from_env(self) -> Result<(), StartError> {
+        let registry = self.services[1].registry();
+        let Some(endpoint) = Endpoint::from_env(registry)? else {
+            let variable = registry.option("variable").unwrap_or_default();
+            eprintln!(
+                "{}: off; set {variable}=on or {variable}=unix:/private/folder/control.sock:read",
+                registry.name()
+            );
+            return Ok(());
+        };
+        listening::run(|| self.listen(&endpoint))
+    }
+
+    /// Checks all that can be checked before a file is made.
+    pub(crate) fn plan<'a>(
+        self,
+        grants: impl Iterator<Item = &'a str>,
+    ) -> Result<Plan, StartError> {
+        let routes = Routes::new(self.services)?;
+        let declared = routes.entries().filter(|entry| entry.kind == Kind::Limit);
+        let mut limits: BTreeMap<_, _> =
+            declared.map(|entry| (entry.name, entry.number.unwrap_or_default() as u64)).collect();
+        for (name, value) in self.limits {
+            let unknown = || {
+                StartError::new(format!(
+                    "there is no limit `{name}`; {}",
+                    routes.suggest(&name, &[Kind::Limit])
+                ))
+            };
+            *limits.get_mut(&*name).ok_or_else(unknown)? = value;
+            if !(1..=LARGEST_LIMIT).contains(&value) {
+                return Err(StartError::new(format!(
+                    "the limit `{name}` must be from 1 to 2^53-1, not {value}"
+                )));
+            }
+        }
+        Ok(Plan { grants: routes.grants(grants)?, routes, limits, hub: self.hub })
+    }
+}
+
+pub(crate) struct Plan {
+    routes: Routes,
+    grants: crate::state::Grants,
+    limits: BTreeMap<&'static str, u64>,
+    hub: Hub,
+}
+
+impl Plan {
+    pub(crate) fn start(
+        self,
+        token: String,
+        platform: Arc<dyn Platform>,
+    ) -> Result<Arc<Shared>, StartError> {
+        let Self { routes, grants, limits: limit_values, hub } = self;
+        let limits = Limits::new(&limit_values);
+        Ok(Arc::new(Shared {
+            version: routes.protocol().version().parse().unwrap_or_default(),
+            instance: InstanceId::wrap(random_hex::<16>(&*platform)?),
+            export_digest: hub.attach(&routes, &limits, &platform)?,
+            routes,
+            token,
+            grants,
+            limits,
+            limit_values,
+            hub,
+            platform,
+            sessions: Default::default(),
+            pool: Default::default(),
+            tally: Default::default(),
+        }))
+    }
+}
+
+fn random_hex<const BYTES: usize>(platform: &dyn Platform) -> Result<String, StartError> {
+    let mut bytes = [0; BYTES];
+    platform.random(&mut bytes).map_err(|error| {
+        StartError::new(format!("the system has no randomness to give: {error}"))
+    })?;
+    Ok(hex(&bytes))
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Server")
+            .field("protocol", &self.services[1].registry().name())
+            .finish_non_exhaustive()
+    }
+}
+
+/// Why a server cannot start. The message names the cause and the remedy.
+pub struct StartError(String);
+
+impl StartError {
+    pub(crate) fn new(message: impl Into<String>) -> Self {
+        Self(message.into())
+    }
+}
+
+impl fmt::Display for StartError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The same as `Display`, so that returning it from `main` prints a sentence.
+impl fmt::Debug for StartError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for StartError {}

@@ -1,0 +1,122 @@
+//! A session: what outlives a connection.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Mutex, MutexGuard};
+use std::time::Instant;
+
+use super::call::Signal;
+use super::gate::Gate;
+use super::link::Link;
+use super::runner::Work;
+use super::shared::Shared;
+use crate::lock;
+use crate::session::{Liveness, SessionId, StreamReason};
+use crate::state::Viewer;
+use crate::state::ledger::Ledger;
+use crate::state::limits::Limits;
+
+pub(crate) struct Session {
+    pub(super) id: SessionId,
+    pub(super) viewer: Viewer,
+    pub(super) credential: String,
+    pub(super) gate: Gate,
+    state: Mutex<State>,
+}
+
+pub(super) struct State {
+    pub(super) generation: u64,
+    pub(super) attachment: Attachment,
+    pub(super) ledger: Ledger<Running>,
+    /// Handlers that are admitted and not done.
+    pub(super) unfinished: usize,
+    /// Whether a handler has the turn. The turn is the session's, so order holds across a resume.
+    pub(super) turn_taken: bool,
+    /// What waits for the turn. `requests_in_flight` bounds it.
+    pub(super) queue: VecDeque<Work>,
+}
+
+pub(super) enum Attachment {
+    Attached(Link),
+    Detached { since: Instant },
+    Ended,
+}
+
+/// What the ledger keeps for a request that is not done.
+#[derive(Default)]
+pub(super) struct Running {
+    /// Present if it is an operation.
+    pub(super) signal: Option<Arc<Signal>>,
+    /// Its receipt has been sent, so its end is told by `op.completed`.
+    pub(super) accepted: bool,
+    /// The connections whose retries await it.
+    pub(super) waiters: Vec<Link>,
+}
+
+impl Session {
+    pub(super) fn new(id: SessionId, viewer: Viewer, credential: String, link: Link) -> Self {
+        let state = State {
+            generation: 1,
+            attachment: Attachment::Attached(link),
+            ledger: Ledger::new(),
+            unfinished: 0,
+            turn_taken: false,
+            queue: VecDeque::new(),
+        };
+        Self { id, viewer, credential, gate: Gate::default(), state: Mutex::new(state) }
+    }
+
+    pub(super) fn state(&self) -> MutexGuard<'_, State> {
+        lock(&self.state)
+    }
+
+    /// Ends the session for good. False if it had ended already.
+    pub(super) fn end(&self, shared: &Shared, reason: &'static str, streams: StreamReason) -> bool {
+        let mut state = self.state();
+        let had_ended = state.has_ended();
+        let link = state.fence(Attachment::Ended, reason);
+        drop(state);
+        if let Some(link) = link {
+            shared.hub.published().streams.handle_outlet_lost(&link, streams, false);
+        }
+        !had_ended
+    }
+}
+
+impl State {
+    pub(super) fn has_ended(&self) -> bool {
+        matches!(self.attachment, Attachment::Ended)
+    }
+
+    pub(super) fn liveness(&self) -> Liveness {
+        match self.attachment {
+            Attachment::Attached(_) => Liveness::Attached,
+            Attachment::Detached { .. } => Liveness::Detached,
+            Attachment::Ended => Liveness::Expired,
+        }
+    }
+
+    pub(super) fn recovery_ends(&self, limits: &Limits) -> Option<Instant> {
+        match self.attachment {
+            Attachment::Detached { since } => Some(since + limits.session_recovery),
+            _ => None,
+        }
+    }
+
+    pub(super) fn expire(&mut self, limits: &Limits, now: Instant) {
+        if self.recovery_ends(limits).is_some_and(|end| now >= end) {
+            self.attachment = Attachment::Ended;
+        }
+    }
+
+    /// Cancels every operation, and returns the connection that the session had.
+    pub(super) fn fence(&mut self, next: Attachment, reason: &'static str) -> Option<Link> {
+        for signal in self.ledger.running().filter_map(|(_, running)| running.signal.as_ref()) {
+            signal.cancel(reason);
+        }
+        let Attachment::Attached(link) = std::mem::replace(&mut self.attachment, next) else {
+            return None;
+        };
+        link.retire();
+        Some(link)
+    }
+}

@@ -1,0 +1,88 @@
+//! The one bounded log that every stream reads.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::limits::Limits;
+use super::{Grants, Viewer};
+use crate::Json;
+
+const RECORD_BYTES: usize = 64;
+const EVENT_BYTES: usize = 48;
+
+pub(crate) struct Logged {
+    pub(crate) class: &'static str,
+    pub(crate) name: Option<String>,
+    pub(crate) payload: Json,
+    pub(crate) grants: Grants,
+    /// The one session that may see it, if it is not for all.
+    pub(crate) owner: Option<u64>,
+}
+
+impl Logged {
+    pub(crate) fn is_visible_to(&self, viewer: Viewer) -> bool {
+        viewer.grants.covers(self.grants) && self.owner.is_none_or(|owner| owner == viewer.session)
+    }
+}
+
+pub(crate) struct Record {
+    pub(crate) cursor: u64,
+    pub(crate) cut: u64,
+    pub(crate) events: Vec<Logged>,
+    at: Instant,
+}
+
+/// What a record of these events is charged.
+pub(crate) fn charge(events: &[Logged]) -> usize {
+    let each = |event: &Logged| {
+        EVENT_BYTES + event.name.as_ref().map_or(0, String::len) + event.payload.as_str().len()
+    };
+    RECORD_BYTES + events.iter().map(each).sum::<usize>()
+}
+
+#[derive(Default)]
+pub(crate) struct Log {
+    records: VecDeque<Arc<Record>>,
+    head: u64,
+    bytes: usize,
+}
+
+impl Log {
+    /// The newest cursor. Cursors count from 1.
+    pub(crate) fn head(&self) -> u64 {
+        self.head
+    }
+
+    /// The oldest cursor that is kept, or 0 if none is.
+    pub(crate) fn floor(&self) -> u64 {
+        self.records.front().map_or(0, |record| record.cursor)
+    }
+
+    /// The newest cursor that has been evicted, or 0 if none has.
+    pub(crate) fn evicted(&self) -> u64 {
+        self.head - self.records.len() as u64
+    }
+
+    pub(crate) fn get(&self, cursor: u64) -> Option<&Arc<Record>> {
+        self.records.get(cursor.checked_sub(self.evicted() + 1)? as usize)
+    }
+
+    pub(crate) fn append(&mut self, events: Vec<Logged>, cut: u64, now: Instant) -> Arc<Record> {
+        self.head += 1;
+        self.bytes += charge(&events);
+        let record = Arc::new(Record { cursor: self.head, cut, events, at: now });
+        self.records.push_back(Arc::clone(&record));
+        record
+    }
+
+    /// Removes the oldest record, if the log is past a limit.
+    pub(crate) fn poll_eviction(&mut self, limits: &Limits, now: Instant) -> Option<Arc<Record>> {
+        let is_due = self.records.len() > limits.stream_records
+            || self.bytes > limits.stream_bytes
+            || now >= self.records.front()?.at + limits.stream_retention;
+        let record = is_due.then(|| self.records.pop_front())??;
+        self.bytes -= charge(&record.events);
+        Some(record)
+    }
+}

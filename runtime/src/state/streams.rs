@@ -1,0 +1,256 @@
+//! Subscriptions: each is a position in the log and a window of credit.
+//!
+//! Nothing is queued for a stream. Its connection pulls records when it has room, so a subscriber that
+//! stalls costs no memory: it falls off the end of the log, and is told so.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use super::Viewer;
+use super::log::{Log, Logged, Record};
+use crate::Event;
+use crate::codec::canonical;
+use crate::session::{
+    Filter, LoggedEvent, StateChangedEvent, StreamReason, StreamState, StreamStatus,
+    SubDataNotification,
+};
+
+/// The connection that a stream delivers to.
+pub(crate) trait Outlet: PartialEq {
+    /// Says that [`Streams::poll_delivery`] has something for it.
+    fn wake(&self);
+}
+
+pub(crate) struct Stream<O> {
+    number: u64,
+    viewer: Viewer,
+    /// `None` once there is nothing more to tell it.
+    outlet: Option<O>,
+    pub(crate) filter: Arc<Filter>,
+    pub(crate) credit: u32,
+    /// The last cursor delivered.
+    pub(crate) sent: u64,
+    pub(crate) acked: u64,
+    /// The last cursor delivered or skipped.
+    scanned: u64,
+    /// Credit counts these, so a skipped record uses none.
+    unacked: VecDeque<u64>,
+    reason: StreamReason,
+}
+
+pub(crate) enum Delivery {
+    Data(Pending),
+    Ended(StreamStatus),
+}
+
+/// A record for a stream. Copying its events out needs no lock.
+pub(crate) struct Pending {
+    number: u64,
+    viewer: Viewer,
+    filter: Arc<Filter>,
+    record: Arc<Record>,
+}
+
+impl Pending {
+    pub(crate) fn into_notification(self) -> SubDataNotification {
+        let events = (0..)
+            .zip(&self.record.events)
+            .filter(|(_, event)| passes(&self.filter, self.viewer, event));
+        let events = events.map(|(ordinal, event)| LoggedEvent {
+            ordinal,
+            class: event.class.to_owned(),
+            name: event.name.clone(),
+            payload: event.payload.clone(),
+        });
+        SubDataNotification {
+            stream_id: stream_id(self.number),
+            cursor: self.record.cursor,
+            cut: self.record.cut,
+            events: events.collect(),
+        }
+    }
+}
+
+fn stream_id(number: u64) -> String {
+    format!("s{number}")
+}
+
+fn passes(filter: &Filter, viewer: Viewer, event: &Logged) -> bool {
+    let allows = |listed: &Option<Vec<String>>, name: &str| {
+        listed
+            .as_ref()
+            .is_none_or(|listed| listed.is_empty() || listed.iter().any(|each| each == name))
+    };
+    event.is_visible_to(viewer)
+        && allows(&filter.classes, event.class)
+        && (event.class != StateChangedEvent::NAME
+            || allows(&filter.names, event.name.as_deref().unwrap_or("")))
+}
+
+impl<O: Outlet> Stream<O> {
+    pub(crate) fn status(&self) -> StreamStatus {
+        let state = match self.reason {
+            StreamReason::None => StreamState::Live,
+            StreamReason::RetentionExhausted => StreamState::Expired,
+            _ => StreamState::Cancelled,
+        };
+        StreamStatus { stream_id: stream_id(self.number), state, reason: self.reason }
+    }
+
+    fn is_live(&self) -> bool {
+        self.reason == StreamReason::None
+    }
+
+    fn has_credit(&self) -> bool {
+        self.unacked.len() < self.credit as usize
+    }
+
+    fn wants(&self, record: &Record) -> bool {
+        record.events.iter().any(|event| passes(&self.filter, self.viewer, event))
+    }
+
+    fn wake(&self) {
+        self.outlet.iter().for_each(O::wake);
+    }
+
+    /// Only the first reason counts.
+    pub(crate) fn end(&mut self, reason: StreamReason) {
+        if self.is_live() {
+            self.reason = reason;
+            self.wake();
+        }
+    }
+
+    fn poll(&mut self, log: &Log) -> Option<Delivery> {
+        if !self.is_live() {
+            self.outlet = None;
+            return Some(Delivery::Ended(self.status()));
+        }
+        while self.has_credit() {
+            let record = log.get(self.scanned + 1)?;
+            self.scanned = record.cursor;
+            if self.wants(record) {
+                self.sent = record.cursor;
+                self.unacked.push_back(record.cursor);
+                let (filter, record) = (Arc::clone(&self.filter), Arc::clone(record));
+                return Some(Delivery::Data(Pending {
+                    number: self.number,
+                    viewer: self.viewer,
+                    filter,
+                    record,
+                }));
+            }
+        }
+        None
+    }
+}
+
+pub(crate) struct Streams<O> {
+    all: BTreeMap<u64, Stream<O>>,
+    last_number: u64,
+}
+
+impl<O> Default for Streams<O> {
+    fn default() -> Self {
+        Self { all: BTreeMap::new(), last_number: 0 }
+    }
+}
+
+impl<O: Outlet> Streams<O> {
+    /// Opens a stream, unless `limit` are in use. As many ended ones are kept for `sub.state`.
+    pub(crate) fn open(
+        &mut self,
+        viewer: Viewer,
+        outlet: O,
+        filter: Filter,
+        credit: u32,
+        after: u64,
+        limit: usize,
+    ) -> Option<&mut Stream<O>> {
+        let in_use = self.all.values().filter(|stream| stream.outlet.is_some()).count();
+        if in_use >= limit {
+            return None;
+        }
+        let mut surplus = (self.all.len() - in_use).saturating_sub(limit);
+        self.all.retain(|_, stream| {
+            stream.outlet.is_some() || surplus.checked_sub(1).map(|left| surplus = left).is_none()
+        });
+        self.last_number += 1;
+        let stream = Stream {
+            number: self.last_number,
+            viewer,
+            outlet: Some(outlet),
+            filter: Arc::new(filter),
+            credit,
+            sent: after,
+            acked: after,
+            scanned: after,
+            unacked: VecDeque::new(),
+            reason: StreamReason::None,
+        };
+        stream.wake();
+        Some(self.all.entry(self.last_number).or_insert(stream))
+    }
+
+    /// The stream of this ID, if it is that session's.
+    pub(crate) fn owned(&mut self, session: u64, id: &str) -> Option<&mut Stream<O>> {
+        self.all
+            .get_mut(&canonical(id.strip_prefix('s')?)?)
+            .filter(|stream| stream.viewer.session == session)
+    }
+
+    pub(crate) fn handle_ack(&mut self, session: u64, id: &str, position: u64) {
+        if let Some(stream) = self
+            .owned(session, id)
+            .filter(|stream| (stream.acked..=stream.sent).contains(&position))
+        {
+            stream.acked = position;
+            stream.unacked.retain(|&cursor| cursor > position);
+            stream.wake();
+        }
+    }
+
+    pub(crate) fn handle_appended(&mut self, record: &Record) {
+        for stream in self
+            .all
+            .values()
+            .filter(|stream| stream.is_live() && stream.has_credit() && stream.wants(record))
+        {
+            stream.wake();
+        }
+    }
+
+    /// Only a record that a stream would have been sent is a loss to it.
+    pub(crate) fn handle_evicted(&mut self, record: &Record) {
+        for stream in self
+            .all
+            .values_mut()
+            .filter(|stream| stream.is_live() && stream.scanned < record.cursor)
+        {
+            stream.scanned = record.cursor;
+            if stream.wants(record) {
+                stream.end(StreamReason::RetentionExhausted);
+            }
+        }
+    }
+
+    /// Ends the streams of one connection. One that has closed cannot be told.
+    pub(crate) fn handle_outlet_lost(&mut self, outlet: &O, reason: StreamReason, closed: bool) {
+        for stream in self.all.values_mut().filter(|stream| stream.outlet.as_ref() == Some(outlet))
+        {
+            stream.end(reason);
+            stream.outlet.take_if(|_| closed);
+        }
+    }
+
+    /// Forgets what is left of a session that is gone.
+    pub(crate) fn forget(&mut self, session: u64) {
+        self.all.retain(|_, stream| stream.viewer.session != session || stream.outlet.is_some());
+    }
+
+    /// At most one delivery for each stream of `outlet`, so that none starves another.
+    pub(crate) fn poll_delivery(&mut self, outlet: &O, log: &Log) -> Vec<Delivery> {
+        let own = self.all.values_mut().filter(|stream| stream.outlet.as_ref() == Some(outlet));
+        own.filter_map(|stream| stream.poll(log)).collect()
+    }
+}

@@ -1,0 +1,233 @@
+//! The private Unix socket, and the files that go with it.
+
+use std::fs::{self, DirBuilder, OpenOptions, Permissions};
+use std::future::poll_fn;
+use std::io::{self, Write};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::net;
+use std::path::{Path, PathBuf};
+use std::task::Poll;
+
+use rustix::fs::Mode;
+use rustix::io::FdFlags;
+use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
+use tokio::net::{UnixListener, UnixStream};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{directory, token_path};
+use crate::{Registry, StartError};
+
+/// The longest path that a socket address holds.
+const PATH_BYTES: usize =
+    if cfg!(any(target_os = "linux", target_os = "android")) { 107 } else { 103 };
+const BACKLOG: i32 = 1024;
+
+pub(super) fn own_user() -> u32 {
+    rustix::process::geteuid().as_raw()
+}
+
+fn check_length(socket: &Path) -> Result<(), String> {
+    match socket.as_os_str().len() {
+        ..=PATH_BYTES => Ok(()),
+        len => Err(format!(
+            "the socket path {} is {len} bytes long, and this system allows {PATH_BYTES}; choose a shorter one",
+            socket.display()
+        )),
+    }
+}
+
+/// A file or folder that this process made. Dropping it removes it, unless it has been replaced.
+pub(super) struct Made {
+    path: PathBuf,
+    identity: Identity,
+}
+
+/// An inode's number can be used again at once, so its birth time is part of what identifies it.
+type Identity = (u64, u64, fs::FileType, Option<std::time::SystemTime>);
+
+fn identity(path: &Path) -> io::Result<Identity> {
+    fs::symlink_metadata(path)
+        .map(|found| (found.dev(), found.ino(), found.file_type(), found.created().ok()))
+}
+
+impl Made {
+    fn at(path: &Path) -> io::Result<Self> {
+        Ok(Self { path: path.to_owned(), identity: identity(path)? })
+    }
+
+    /// Fails if anything is there, a symbolic link included.
+    pub(super) fn secret_file(path: &Path, contents: &[u8]) -> io::Result<Self> {
+        let mut file = OpenOptions::new().write(true).create_new(true).mode(0o600).open(path)?;
+        let made = Self::at(path)?;
+        file.set_permissions(Permissions::from_mode(0o600))?;
+        file.write_all(contents).map(|()| made)
+    }
+}
+
+impl Drop for Made {
+    fn drop(&mut self) {
+        if identity(&self.path).is_ok_and(|found| found == self.identity) {
+            // A folder that holds someone else's files is left alone.
+            let _ = if self.identity.2.is_dir() {
+                fs::remove_dir(&self.path)
+            } else {
+                fs::remove_file(&self.path)
+            };
+        }
+    }
+}
+
+/// Makes `folder` if it is missing, and returns it if so. Either way it must be private.
+pub(super) fn private_folder(folder: &Path) -> Result<Option<Made>, String> {
+    let failed = |error| format!("cannot make the folder {}: {error}", folder.display());
+    let missing = fs::symlink_metadata(folder).is_err();
+    let made = missing.then(|| {
+        DirBuilder::new().recursive(true).mode(0o700).create(folder).and_then(|()| Made::at(folder))
+    });
+    let made = made.transpose().map_err(failed)?;
+    check_private(folder).map(|()| made)
+}
+
+pub(super) fn check_private(folder: &Path) -> Result<(), String> {
+    let shown = folder.display();
+    let found = fs::symlink_metadata(folder)
+        .map_err(|error| format!("cannot read the folder {shown}: {error}"))?;
+    if !found.is_dir() {
+        Err(format!(
+            "{shown} is a link or a file, and the socket needs a real folder; choose another path"
+        ))
+    } else if found.uid() != own_user() {
+        Err(format!("the folder {shown} belongs to another user; choose a folder of your own"))
+    } else if found.mode() & 0o077 != 0 {
+        let mode = found.mode() & 0o777;
+        Err(format!(
+            "the folder {shown} is open to others (mode {mode:o}); put the socket in a new folder, or `chmod 700` this one"
+        ))
+    } else {
+        Ok(())
+    }
+}
+
+/// A bound socket and its files, which are removed in the order of these fields.
+pub(crate) struct Listener {
+    listener: net::UnixListener,
+    files: Files,
+}
+
+struct Files {
+    _announcement: Option<directory::Announcement>,
+    socket: Made,
+    _token: Made,
+    _folder: Option<Made>,
+}
+
+impl Listener {
+    pub(crate) fn bind(
+        socket: &Path,
+        token: &str,
+        protocol: &Registry,
+    ) -> Result<Self, StartError> {
+        let socket = &std::path::absolute(socket)
+            .map_err(|error| StartError::new(format!("the socket has no path: {error}")))?;
+        check_length(socket).map_err(StartError::new)?;
+        let folder = private_folder(socket.parent().unwrap_or(socket)).map_err(StartError::new)?;
+        let token_path = token_path(socket);
+        let failed = |path: &Path, error: io::Error| {
+            StartError::new(match error.kind() {
+                io::ErrorKind::AlreadyExists | io::ErrorKind::AddrInUse => format!(
+                    "{} exists already; if no server is using it, remove {} and {}, or else choose another path",
+                    path.display(),
+                    socket.display(),
+                    token_path.display(),
+                ),
+                _ => format!("cannot make {}: {error}", path.display()),
+            })
+        };
+        if fs::symlink_metadata(socket).is_ok() {
+            return Err(failed(socket, io::ErrorKind::AlreadyExists.into()));
+        }
+        // The token comes first, so a client that sees the socket finds it. Of two servers that start
+        // at once, only one can make it.
+        let token = Made::secret_file(&token_path, token.as_bytes())
+            .map_err(|error| failed(&token_path, error))?;
+        let (listener, made) = listen(socket).map_err(|error| failed(socket, error))?;
+        let announcement = directory::announce(socket, protocol);
+        Ok(Self {
+            listener,
+            files: Files {
+                _announcement: announcement,
+                socket: made,
+                _token: token,
+                _folder: folder,
+            },
+        })
+    }
+
+    pub(crate) fn socket(&self) -> &Path {
+        &self.files.socket.path
+    }
+
+    /// Hands the socket to the current runtime.
+    pub(crate) fn start(self) -> Result<Acceptor, StartError> {
+        let listener = self
+            .listener
+            .set_nonblocking(true)
+            .and_then(|()| UnixListener::from_std(self.listener));
+        let listener =
+            listener.map_err(|error| StartError::new(format!("cannot listen: {error}")))?;
+        Ok(Acceptor { _files: self.files, listener })
+    }
+}
+
+fn listen(path: &Path) -> io::Result<(net::UnixListener, Made)> {
+    let socket = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
+    rustix::io::fcntl_setfd(&socket, FdFlags::CLOEXEC)?;
+    // Linux gives the file this mode from its first moment. Elsewhere the private folder covers the gap.
+    let _ = rustix::fs::fchmod(&socket, Mode::RUSR | Mode::WUSR);
+    rustix::net::bind(&socket, &SocketAddrUnix::new(path)?)?;
+    let listening = rustix::net::listen(&socket, BACKLOG);
+    let made = Made::at(path)?;
+    listening?;
+    fs::set_permissions(path, Permissions::from_mode(0o600))?;
+    Ok((socket.into(), made))
+}
+
+pub(crate) struct Acceptor {
+    _files: Files,
+    listener: UnixListener,
+}
+
+impl Acceptor {
+    /// The next connection from this process's own user. Others are dropped unanswered.
+    pub(crate) async fn accept(&self) -> io::Result<UnixStream> {
+        loop {
+            let (stream, _) = self.listener.accept().await?;
+            match stream.peer_cred().map(|peer| peer.uid()) {
+                Ok(user) if user == own_user() => return Ok(stream),
+                user => tracing::warn!(user = user.ok(), "refused a connection from another user"),
+            }
+        }
+    }
+}
+
+pub(crate) async fn connect(socket: &Path) -> io::Result<UnixStream> {
+    check_length(socket).map_err(|cause| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
+    UnixStream::connect(socket).await
+}
+
+/// Whether something listens at `socket`. No byte is sent.
+pub(super) fn is_listening(socket: &Path) -> bool {
+    net::UnixStream::connect(socket).is_ok()
+}
+
+/// Catches SIGTERM and Ctrl-C from now on, and completes at the first.
+pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+    let mut signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
+    Ok(poll_fn(move |cx| {
+        if signals.iter_mut().any(|each| each.poll_recv(cx).is_ready()) {
+            Poll::Ready(())
+        } else {
+            Poll::Pending
+        }
+    }))
+}

@@ -1,0 +1,58 @@
+//! Splitting a byte stream into lines, in one buffer that is used over and over.
+
+const FIRST_CAPACITY: usize = 1 << 10;
+/// How far the buffer grows for the sake of throughput. Only a long line takes it further.
+const STEADY_CAPACITY: usize = 64 << 10;
+
+/// A line is longer than the limit.
+#[derive(Debug, PartialEq)]
+pub(crate) struct TooLong;
+
+#[derive(Default)]
+pub(crate) struct Lines {
+    buffer: Vec<u8>,
+    start: usize,
+    /// No newline lies between `start` and here.
+    searched: usize,
+    end: usize,
+    last_was_long: bool,
+}
+
+impl Lines {
+    /// Where to read into. Call it once `next` has no more to give, which bounds the buffer at twice
+    /// the limit.
+    pub(crate) fn spare(&mut self) -> &mut [u8] {
+        let was_full = self.end == self.buffer.len();
+        if self.start > 0 {
+            self.buffer.copy_within(self.start..self.end, 0);
+            (self.searched, self.end) = (self.searched - self.start, self.end - self.start);
+            self.start = 0;
+        }
+        let size = self.buffer.len();
+        if self.end == size || (was_full && size < STEADY_CAPACITY) {
+            self.buffer.resize((2 * size).max(FIRST_CAPACITY), 0);
+        } else if self.end == 0 && size > STEADY_CAPACITY && !self.last_was_long {
+            self.buffer = vec![0; STEADY_CAPACITY];
+        }
+        &mut self.buffer[self.end..]
+    }
+
+    pub(crate) fn filled(&mut self, count: usize) {
+        self.end += count;
+    }
+
+    /// The next whole line, without its newline.
+    pub(crate) fn next(&mut self, limit: usize) -> Result<Option<&[u8]>, TooLong> {
+        let newline = memchr::memchr(b'\n', &self.buffer[self.searched..self.end])
+            .map(|at| self.searched + at);
+        self.searched = newline.unwrap_or(self.end);
+        if self.searched - self.start > limit {
+            return Err(TooLong);
+        }
+        let Some(newline) = newline else { return Ok(None) };
+        let line = &self.buffer[self.start..newline];
+        self.last_was_long = line.len() > STEADY_CAPACITY;
+        (self.start, self.searched) = (newline + 1, newline + 1);
+        Ok(Some(line))
+    }
+}
