@@ -35,10 +35,25 @@ impl Invalid {
         Self(Box::new(Details { path: Vec::new(), cause: shorten(cause.into()) }))
     }
 
-    /// A path says more than serde_json's line and column, so those are dropped.
+    /// serde quotes the value that it found. That is dropped, since a secret given in the wrong place
+    /// is still a secret. So are the line and column, since a path says more.
     pub(crate) fn from_serde(error: &dyn Display) -> Self {
         let message = error.to_string();
-        Self::new(message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause))
+        let cause = message.rsplit_once(" at line ").map_or(&*message, |(cause, _)| cause);
+        let Some((found, expected)) = cause.rsplit_once(", expected ") else {
+            return Self::new(cause);
+        };
+        Self::new(
+            match found.strip_prefix("invalid type: ").and_then(|found| found.split(' ').next()) {
+                Some("string") => format!("expected {expected}, found a string"),
+                Some("integer" | "floating") => format!("expected {expected}, found a number"),
+                Some("sequence") => format!("expected {expected}, found an array"),
+                Some("map") => format!("expected {expected}, found an object"),
+                Some("boolean") => format!("expected {expected}, found a boolean"),
+                Some("null") => format!("expected {expected}, found null"),
+                _ => format!("expected {expected}, and this value is not one"),
+            },
+        )
     }
 
     pub(crate) fn within(mut self, step: impl Display) -> Self {
@@ -56,7 +71,7 @@ impl Invalid {
     }
 }
 
-/// Cuts out the middle, since serde puts what it expected at the end.
+/// Cuts out the middle, since the advice is at the end.
 fn shorten(text: String) -> String {
     let surplus = text.chars().count().saturating_sub(QUOTED_CHARS);
     if surplus == 0 {
@@ -95,7 +110,7 @@ pub(crate) fn did_you_mean<'a>(
     known: impl Iterator<Item = &'a str> + Clone,
 ) -> String {
     const LISTED: usize = 8;
-    let reach = written.len().div_ceil(3);
+    let reach = written.len().div_ceil(3).min(3);
     let close = known.clone().filter(|name| name.len().abs_diff(written.len()) <= reach);
     let distances = close
         .map(|name| (strsim::osa_distance(&written.to_lowercase(), &name.to_lowercase()), name));

@@ -249,7 +249,7 @@ pub fn serialize<T: Data, S: Serializer>(value: &T, out: S) -> Result<S::Ok, S::
 /// The body of a generated type's `Deserialize`, which is as strict as a server.
 pub fn deserialize<'de, T: Data, D: Deserializer<'de>>(input: D) -> Result<T, D::Error> {
     let pass = Pass::new(Reader::Server);
-    T::codec().decode(input, &pass).map_err(|error| pass.located().map_or(error, de::Error::custom))
+    T::codec().decode(input, &pass).map_err(|error| de::Error::custom(pass.explain(&error)))
 }
 
 /// Who reads, which decides what happens to an unknown field.

@@ -1,0 +1,9 @@
+//! The code generated from `schemas/`. It is a library so that rustdoc and its doctests see it too.
+
+seamwire::include_protocol!("type");
+seamwire::include_protocol!("recursion");
+seamwire::include_protocol!("prose");
+seamwire::include_protocol!("shapes");
+seamwire::include_protocol!("bare");
+seamwire::include_protocol!("probe");
+seamwire::include_protocol!("probe_more");

@@ -1,0 +1,18 @@
+//! The tests that cross crates. They are one program, so that they are linked once.
+
+mod client;
+mod command;
+mod envelopes;
+mod exports;
+mod generated;
+mod ledger;
+mod manual;
+mod operations;
+mod projects;
+mod protocols;
+mod reference;
+mod sessions;
+mod socket;
+mod streams;
+mod support;
+mod values;
