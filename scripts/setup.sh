@@ -1,0 +1,32 @@
+# shellcheck shell=bash
+# Installs what a machine lacks. The other scripts source this, and it moves to the repository's root.
+
+cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
+
+# need COMMAND PACKAGE: installs the system's PACKAGE unless COMMAND is there.
+need() {
+  command -v "$1" >/dev/null && return
+  if command -v apt-get >/dev/null; then
+    local as_root=(env DEBIAN_FRONTEND=noninteractive)
+    [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
+    "${as_root[@]}" apt-get update -qq >&2
+    "${as_root[@]}" apt-get install -qq -y "$2" >&2
+  elif command -v brew >/dev/null; then
+    brew install "$2" >&2
+  else
+    echo "error: $1 is missing; install it and run this again" >&2
+    exit 1
+  fi
+}
+
+# need_component SUBCOMMAND COMPONENT: the same, for a part of Rust.
+need_component() {
+  cargo "$1" --version >/dev/null 2>&1 || rustup component add "$2" >&2
+}
+
+PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
+need cc build-essential
+if ! command -v cargo >/dev/null; then
+  need curl curl
+  curl --proto '=https' --tlsv1.2 -sSf https://sh.rustup.rs | sh -s -- -y --profile minimal >&2
+fi
