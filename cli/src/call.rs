@@ -3,7 +3,7 @@
 use std::io::Read;
 
 use clap::Args;
-use seamwire::session::GrantDenied;
+use seamwire::session::{GrantDenied, ProtocolUnknownMethod};
 use seamwire::{CallError, Connection, Json};
 use seamwire_schema::Schema;
 use seamwire_schema::model::ExportKind;
@@ -56,10 +56,8 @@ impl Call {
             } else {
                 connection.call_json(&self.method, &params).await
             };
-            let result = result.map_err(|error| {
-                let advice = self.advice(&error, &schemas, connection);
-                failed([error.to_string()].into_iter().chain(advice).collect::<Vec<_>>().join("\n"))
-            })?;
+            let result =
+                result.map_err(|error| failed(self.explain(&error, &schemas, connection)))?;
             print_json(result.as_str())
         })
     }
@@ -85,46 +83,45 @@ impl Call {
         }
     }
 
-    fn advice(
-        &self,
-        error: &CallError,
-        schemas: &[Schema],
-        connection: &Connection,
-    ) -> Option<String> {
-        let (CallError::Failed(fault), name) = (error, &self.method) else { return None };
-        if fault.is::<GrantDenied>() {
-            let grants = [connection.welcome().grants.join(","), fault.detail.clone()?].join(",");
-            return Some(format!(
-                "the server's launcher sets the grants; end its {} with `:{grants}`",
-                schemas.first()?.variable()
-            ));
-        }
-        let declared = schemas
-            .iter()
-            .flat_map(|schema| &schema.errors)
-            .find(|each| each.decl.wire_name == fault.code);
-        if fault.detail.is_none() {
-            return declared.map(|error| error.decl.docs.clone()).filter(|docs| !docs.is_empty());
-        }
-        if !fault.is::<seamwire::session::ProtocolUnknownMethod>() {
-            return None;
-        }
-        if let Some(export) = schemas
-            .iter()
-            .flat_map(|schema| &schema.exports)
-            .find(|each| each.decl.wire_name == *name)
+    /// The error, and what the schema can add to it.
+    fn explain(&self, error: &CallError, schemas: &[Schema], connection: &Connection) -> String {
+        let CallError::Failed(fault) = error else { return error.to_string() };
+        if let Some(message) =
+            self.not_a_method(schemas).filter(|_| fault.is::<ProtocolUnknownMethod>())
         {
+            return message;
+        }
+        let advice = match &fault.detail {
+            Some(grant) if fault.is::<GrantDenied>() => schemas.first().map(|schema| {
+                let held = connection.welcome().grants.join(",");
+                format!(
+                    "the server's launcher sets the grants; end its {} with `:{held},{grant}`",
+                    schema.variable()
+                )
+            }),
+            Some(_) => None,
+            None => {
+                let mut declared = schemas.iter().flat_map(|schema| &schema.errors);
+                declared
+                    .find(|each| each.decl.wire_name == fault.code)
+                    .map(|error| error.decl.docs.clone())
+            }
+        };
+        format!("{fault}\n{}", advice.unwrap_or_default()).trim_end().to_owned()
+    }
+
+    fn not_a_method(&self, schemas: &[Schema]) -> Option<String> {
+        let name = &self.method;
+        let mut exports = schemas.iter().flat_map(|schema| &schema.exports);
+        if let Some(export) = exports.find(|each| each.decl.wire_name == *name) {
             let reader =
                 if export.kind == ExportKind::Derived { "derived.read" } else { "store.read" };
             return Some(format!(
                 "`{name}` is an export; read it with: {reader} '{{\"name\": \"{name}\"}}'"
             ));
         }
-        let is_event = schemas
-            .iter()
-            .flat_map(|schema| &schema.events)
-            .any(|each| each.decl.wire_name == *name);
-        is_event.then(|| {
+        let mut events = schemas.iter().flat_map(|schema| &schema.events);
+        events.any(|each| each.decl.wire_name == *name).then(|| {
             format!("`{name}` is an event; follow it with `seamwire watch --classes {name}`")
         })
     }

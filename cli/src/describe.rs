@@ -45,7 +45,7 @@ impl Describe {
                 }
             }
             if !self.all && !self.source {
-                blocks.push("`--all` adds the built-ins, such as `store.read`, and `--source` shows every type.".to_owned());
+                blocks.push("`--all` adds the built-ins, such as `store.read`, and `--source` shows every type and constraint.".to_owned());
             }
             print(&blocks.join("\n\n"))
         })

@@ -183,6 +183,16 @@ fn from_schema(file: &Path) -> Outcome<Start> {
             "only a schema file on `wire session` that does not use `extend` can be served; `seamwire gen` writes the types of any",
         ));
     }
+    if let Some(protocol) = schema
+        .protocols
+        .iter()
+        .find(|each| matches!(&*names::snake(&each.decl.name), "std" | "seamwire"))
+    {
+        let name = &protocol.decl.name;
+        return Err(failed(format!(
+            "a module `{name}` would hide that crate; rename the protocol, and keep its wire name with `@name`"
+        )));
+    }
     let unreadable = |error| failed(format!("cannot copy the schema: {error}"));
     let paths: Vec<_> =
         schema.paths.iter().map(fs::canonicalize).collect::<Result<_, _>>().map_err(unreadable)?;

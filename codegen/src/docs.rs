@@ -3,7 +3,7 @@
 //! It is parsed and written again. Emphasis, lists, quotes, code and web links stay. HTML becomes text,
 //! headings become bold, and every code block becomes a closed `text` fence, which is no doctest.
 
-use pulldown_cmark::{Event, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
 
 /// The docs as blocks.
 pub(crate) fn block(docs: &str) -> String {
@@ -32,7 +32,10 @@ pub(crate) fn fenced(language: &str, text: &str) -> String {
 
 /// `text` with nothing in it that Markdown would act on.
 pub(crate) fn plain(text: &str) -> String {
-    let mut escaped = String::new();
+    let (mut escaped, text) = match text.trim_start() {
+        trimmed if trimmed.len() < text.len() => (" ".to_owned(), trimmed),
+        whole => (String::new(), whole),
+    };
     let digits = text.chars().take_while(char::is_ascii_digit).count();
     for (at, c) in text.chars().enumerate() {
         let starts_block =
@@ -78,7 +81,7 @@ struct Writer {
 
 impl Writer {
     fn run(mut self, docs: &str) -> String {
-        for event in Parser::new(docs) {
+        for event in TextMergeStream::new(Parser::new(docs)) {
             match (event, &mut self.code) {
                 (Event::Text(text), Some(code)) => code.push_str(&text),
                 (Event::Start(tag), _) => self.start(tag),
@@ -103,6 +106,12 @@ impl Writer {
     }
 
     fn write(&mut self, text: &str) {
+        // Four spaces at the start of a line would make it code.
+        let starts_line = self.breaks > 0 || self.fresh || self.out.is_empty();
+        let text = if starts_line { text.trim_start() } else { text };
+        if text.is_empty() {
+            return;
+        }
         let (indent, breaks) = (self.indents.concat(), std::mem::take(&mut self.breaks));
         match breaks {
             0 => {}
@@ -110,12 +119,7 @@ impl Writer {
             1 => self.out.push_str(&format!("\n{indent}")),
             _ => self.out.push_str(&format!("\n{}\n{indent}", indent.trim_end())),
         }
-        // Four spaces at the start of a line would make it code.
-        let starts_line = breaks > 0 || self.fresh || self.out.is_empty();
-        self.out.push_str(
-            &(if starts_line { text.trim_start() } else { text })
-                .replace('\n', &format!("\n{indent}")),
-        );
+        self.out.push_str(&text.replace('\n', &format!("\n{indent}")));
         self.fresh = false;
     }
 
@@ -147,7 +151,10 @@ impl Writer {
             }
             Tag::List(first) => {
                 self.gap(if self.lists.is_empty() { 2 } else { 1 });
-                self.lists.push(first.map(|_| 1));
+                // Only a list that starts at 1 can follow text with no blank line between.
+                self.lists.push(
+                    first.map(|first| if self.lists.is_empty() { first.min(999_999) } else { 1 }),
+                );
             }
             Tag::Item => {
                 self.gap(1);

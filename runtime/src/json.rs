@@ -1,7 +1,7 @@
 //! JSON whose shape the schema does not fix.
 
 use std::borrow::Cow;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::{self, Formatter};
 use std::hash::{Hash, Hasher};
 use std::str::FromStr;
@@ -24,11 +24,11 @@ use crate::codec::{self, AnyJson, Codec, Data};
 pub struct Json(Box<RawValue>);
 
 impl Json {
-    /// Writes any serde value as JSON.
+    /// Writes any serde value as JSON. It refuses a repeated key, as a server would.
     pub fn new(value: &impl Serialize) -> Result<Self, Invalid> {
         let raw =
             serde_json::value::to_raw_value(value).map_err(|error| Invalid::from_serde(&error))?;
-        Self::from_raw(raw, false)
+        Self::from_raw(raw, true)
     }
 
     /// Reads it as a serde type, which every generated type is.
@@ -155,6 +155,9 @@ impl<'de> Visitor<'de> for Strict {
         Ok(())
     }
 }
+
+/// An object's members, with their values left as text.
+pub(crate) type Members<'a> = BTreeMap<Key<'a>, &'a RawValue>;
 
 /// A string that is borrowed from the input unless it holds an escape.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

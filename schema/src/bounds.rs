@@ -14,8 +14,8 @@ pub(crate) const MEMBERS: usize = 1024;
 pub(crate) const GRANTS: usize = 64;
 /// Fields in a schema, once spreads are expanded.
 pub(crate) const TOTAL_FIELDS: usize = 500_000;
-/// Levels in a value, not counting recursion. Much deeper, and rustc gives up on the generated type.
-pub(crate) const TYPE_DEPTH: usize = 40;
+/// Levels of types inside types, as `check::depth` counts them. At 128, rustc gives up.
+pub(crate) const TYPE_DEPTH: usize = 100;
 /// Values that one type holds directly, outside lists and maps. They all live on the stack.
 pub(crate) const INLINE_VALUES: u64 = 4096;
 /// Bytes in a pattern.

@@ -146,7 +146,6 @@ impl Canon<'_> {
         lines.extend(schema.errors.iter().filter(|error| mine(&error.decl)).map(|error| {
             self.shape(Object::named("error", &error.decl), error.fields)
                 .maybe("code", error.code.map(count))
-                .flag("retryable", error.retryable)
         }));
         for method in &schema.methods {
             let throws = method.throws.iter().map(|&id| &schema[id].decl);

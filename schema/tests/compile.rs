@@ -205,7 +205,7 @@ fn input_past_each_limit_is_refused_by_name() {
         ),
         (
             many(20_000, &|n| format!("type S{n} = S{}\n", n + 1)) + "type S20000 = u8",
-            "more than 40 levels deep",
+            "more than 100 levels deep",
         ),
         (
             many(1025, &|n| format!("struct S{n} {{ next?: S{} }}\n", (n + 1) % 1025)),
@@ -225,6 +225,19 @@ fn input_past_each_limit_is_refused_by_name() {
         let message = refusal(&format!("protocol app 1 {{ wire session }}\n{declarations}"));
         assert!(message.contains(expected), "wanted `{expected}` in:\n{message:.2000}");
     }
+}
+
+#[test]
+fn recursion_is_measured_by_its_longest_way_round_and_not_by_its_size() {
+    let header = "protocol app 1 { wire jsonrpc }\n";
+    let ring: String =
+        (0..30).map(|n| format!("struct T{n} {{ next?: T{} }}\n", (n + 1) % 30)).collect();
+    assert!(refusal(&format!("{header}{ring}")).contains("more than 100 levels deep"));
+    let variants: String = (0..200).map(|n| format!("v{n}(N{n}),")).collect();
+    let nodes: String =
+        (0..200).map(|n| format!("struct N{n} {{ left: Node, rest: list<Node> }}\n")).collect();
+    compile_text("app.seam", &format!("{header}union Node {{ leaf, {variants} }}\n{nodes}"))
+        .unwrap();
 }
 
 #[test]

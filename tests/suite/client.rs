@@ -371,3 +371,28 @@ fn the_quirks_of_other_servers_are_tolerated() {
         matches!(client.connection().call_json("find", &json("{}")).wait(), Err(CallError::Failed(fault)) if fault.details.is_some())
     );
 }
+
+#[test]
+fn a_quiet_watch_survives_a_cut_after_the_log_has_moved_on() {
+    let probe = Probe::with_limits(&[("stream_records", 4)]);
+    let proxy = Proxy::start(&probe.socket, |_| Plan::default());
+    let client: ProbeClient = proxy.connector().connect_blocking().unwrap();
+    let mut ticks = client.connection().watch::<ProbeTickedEvent>().wait().unwrap();
+    for round in 0..3 {
+        probe.tick(round.into());
+        assert_eq!(ticks.next().wait().unwrap().unwrap().n, u64::from(round));
+        (1..50).for_each(|n| probe.exports.sum.set(&(100 * round + n)).unwrap());
+        proxy.cut();
+    }
+}
+
+#[test]
+fn built_ins_that_never_wait_pass_a_full_window() {
+    let probe = Probe::with_limits(&[("requests_in_flight", 1)]);
+    let client = probe.client();
+    let (_running, waiting) = (client.probe_steps(), client.probe_bump());
+    let state = client.connection().client::<SessionClient>().session_state().wait().unwrap();
+    assert_eq!(state.active_operations.map(|all| all.len()), Some(1));
+    probe.app.release(1);
+    assert_eq!(waiting.wait().unwrap().count, 3);
+}

@@ -56,7 +56,8 @@ fn another_request_under_a_used_id_is_a_conflict() {
     ];
     for (rest, expected) in cases {
         raw.line(format!(r#"{{"v":3,"id":"1","method":{rest}}}"#));
-        assert_eq!(code(&raw.read()), expected, "{rest}");
+        let reply = raw.read();
+        assert_eq!((code(&reply), reply.get("non_admitted")), (expected, None), "{rest}");
     }
 }
 
@@ -197,4 +198,17 @@ fn a_client_that_does_not_read_stops_only_itself() {
     (0..20).for_each(|_| drop(other.result("sys.ping", json!({}))));
     assert!((probe.counters)().admitted < 20 + 20, "answers pile up: {:?}", (probe.counters)());
     assert!((0..100).all(|_| code(&deaf.read()) == "ok"));
+}
+
+#[test]
+fn a_long_queue_that_ends_at_once_is_all_answered() {
+    let probe = Probe::with_limits(&[("requests_in_flight", 1000)]);
+    let mut raw = probe.session();
+    raw.send("probe.hold", json!({}));
+    for _ in 0..600 {
+        raw.send("probe.bump", json!({}));
+    }
+    raw.drain();
+    probe.app.release(1);
+    assert!((0..=600).all(|_| code(&raw.read()) == "ok"));
 }

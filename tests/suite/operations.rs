@@ -157,6 +157,8 @@ fn items_wait_for_credit_and_hold_up_nothing_else() {
         lines.iter().map(|line| line["params"]["item"].clone()).collect::<Vec<_>>()
     };
     assert_eq!(items(raw.drain()), [0, 1, 2]);
+    raw.notify("op.ack", json!({ "operation_id": raw.operation(1)["operation_id"], "count": "4" }));
+    assert!(raw.drain().is_empty(), "an acknowledgement of what was not sent counts for nothing");
     raw.notify("op.ack", json!({ "operation_id": raw.operation(1)["operation_id"], "count": "2" }));
     assert_eq!(items(vec![raw.read(), raw.read()]), [3, 4]);
     assert_eq!(outcome(&mut raw)["result"], json!({ "sent": 5 }));

@@ -142,6 +142,7 @@ fn a_project_from_an_awkward_schema_is_clean_and_serves_its_samples() {
         ("names", "TYPE_CONTROL", "clone"),
         ("shapes", "SHAPES_CONTROL", "shapes.bounded"),
         ("bare", "BARE_CONTROL", "sys.ping"),
+        ("prose", "PROSE_CONTROL", "sys.ping"),
     ];
     for (name, variable, method) in calls {
         let project = Project::with_schema(name, &format!("tests/schemas/{name}.seam"));

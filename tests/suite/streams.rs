@@ -132,6 +132,7 @@ fn a_subscriber_that_stops_acknowledging_is_told_of_its_loss_once() {
         assert_eq!(raw.drain(), [json!({ "v": 3, "method": "sub.expired", "params": expired })]);
         ack(&mut raw, &stream, 1);
         assert_eq!(raw.result("sub.cancel", id_of(&stream)), expired);
+        assert_eq!(raw.refusal("sub.watch", json!({ "after": "1" })), "stream.invalid_cursor");
         let state = raw.result("sub.state", id_of(&spared));
         assert_eq!(
             (&state["state"], &state["retained_floor"], raw.drain()),

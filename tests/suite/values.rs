@@ -269,10 +269,13 @@ fn recursion_works_and_its_depth_is_bounded() {
         postcard::from_bytes::<recursion::Chain>(&[vec![1; 1_000_000], vec![0]].concat()).is_err()
     );
     refused::<recursion::Chain>(&r#"{"next":"#.repeat(100_000), "recursion limit");
-    refused::<recursion::Circular>("true", "fits no variant");
-    // Trying both variants at each level would take 2^60 steps.
+    refused::<recursion::Circular>("true", "takes too long");
+    let nested = |ending: &str| format!("{}1{}", r#"{"left":"#.repeat(30), ending.repeat(30));
+    round_trip::<recursion::Sum>(&nested(r#","op":"multiply"}"#));
+    round_trip::<recursion::Sum>(&nested(r#","op":"multiply","name":"n"}"#));
+    // Only the type of `a` tells these variants apart, so trying both at each level would take 2^30 steps.
     refused::<recursion::Loose>(
-        &format!("{}true{}", r#"{"inner":"#.repeat(60), "}".repeat(60)),
-        "fits no variant",
+        &nested(r#","a":"x"}"#).replace("left", "inner").replacen("1", "null", 1),
+        "takes too long",
     );
 }

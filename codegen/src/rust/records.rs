@@ -168,7 +168,7 @@ impl Module<'_> {
             );
             quote!(let #pattern = value #otherwise;)
         };
-        let (names, open) = (record.fields.iter().map(|field| &field.decl.wire_name), record.open);
+        let layout = self.layout(record);
         let (all, writes) = (
             take_apart(&|_| true),
             record.fields.iter().map(|field| self.write_field(field, cycle)),
@@ -197,7 +197,7 @@ impl Module<'_> {
             impl codec::Record for #marker {
                 type Value = #ty;
 
-                const LAYOUT: codec::Layout = codec::Layout { fields: &[#(#names),*], open: #open };
+                const LAYOUT: codec::Layout = #layout;
 
                 fn write<__W: codec::FieldWriter>(value: &#ty, #writer: &mut __W) -> #result<(), __W::Error> {
                     #all
@@ -212,6 +212,21 @@ impl Module<'_> {
                 #rules
             }
         }
+    }
+
+    fn layout(self, record: &Record) -> TokenStream {
+        let names = record.fields.iter().map(|field| &field.decl.wire_name);
+        let required = record
+            .fields
+            .iter()
+            .filter(|field| field.presence == Presence::Required)
+            .map(|field| &field.decl.wire_name);
+        let literals = record.fields.iter().filter(|field| field.ty.is_constant()).map(|field| {
+            let (name, literal) = (&field.decl.wire_name, self.codec(&field.ty, None));
+            quote!((#name, #literal))
+        });
+        let open = record.open;
+        quote!(codec::Layout { fields: &[#(#names),*], required: &[#(#required),*], literals: &[#(#literals),*], open: #open })
     }
 
     fn write_field(self, field: &Field, cycle: Cycle) -> TokenStream {

@@ -23,8 +23,13 @@ pub fn sample_server(schema: &Schema) -> String {
     });
     let (base, exports) =
         (services.next(), modules.iter().flat_map(|module| module.register_exports()));
+    let has_deprecations =
+        schema.protocols.iter().any(|protocol| protocol.source.contains("@deprecated"));
+    let allow = has_deprecations.then(
+        || quote!(#![allow(deprecated, reason = "the server must still serve what is deprecated")]),
+    );
     let mut parts = vec![
-        quote!(#![doc = " The handlers of the server."]),
+        quote!(#![doc = " The handlers of the server."] #allow),
         quote!(#(seamwire::include_protocol!(#includes);)*),
         quote! {
             /// The app's state. Each handler below answers with a sample: replace them one by one.

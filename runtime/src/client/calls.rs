@@ -50,7 +50,8 @@ impl Drop for Pending {
 /// A call that has been made. Await it, or [`wait`](crate::Wait::wait) for it, to get its result.
 ///
 /// Calls go out in the order that they are made, whether or not they are awaited, so making several
-/// before awaiting any pipelines them. Dropping one does not stop it.
+/// before awaiting any pipelines them. Only a built-in that never waits, such as `op.cancel`, passes
+/// calls that are waiting for room. Dropping one does not stop it.
 #[must_use = "the call is made either way, but its outcome is lost unless it is awaited"]
 pub struct Reply<T, E = NoError> {
     pending: Pending,

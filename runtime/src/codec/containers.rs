@@ -7,7 +7,7 @@ use serde::de::{self, MapAccess, SeqAccess, Visitor};
 use serde::ser::{SerializeMap, SerializeSeq, SerializeTuple};
 use serde::{Deserializer, Serializer};
 
-use super::{Codec, Pass, Reading, Writing};
+use super::{Codec, Layout, Pass, Reading, Writing};
 use crate::Invalid;
 use crate::invalid::Item;
 
@@ -231,6 +231,10 @@ pub struct Boxed<C>(pub C);
 
 impl<C: Codec> Codec for Boxed<C> {
     type Value = Box<C::Value>;
+
+    fn layout(self) -> Option<&'static Layout> {
+        self.0.layout()
+    }
 
     fn encode<S: Serializer>(
         self,

@@ -49,6 +49,11 @@ pub trait Codec: Copy {
         Ok(())
     }
 
+    /// The record that its values are, if they are one.
+    fn layout(self) -> Option<&'static Layout> {
+        None
+    }
+
     /// Adds a constraint.
     fn check<F: Fn(&Self::Value) -> Result<(), Invalid> + Copy>(self, rule: F) -> Checked<Self, F> {
         Checked(self, rule)
@@ -76,6 +81,10 @@ pub fn named<T: Data>() -> Named<T> {
 
 impl<T: Data> Codec for Named<T> {
     type Value = T;
+
+    fn layout(self) -> Option<&'static Layout> {
+        T::codec().layout()
+    }
 
     fn encode<S: Serializer>(self, value: &T, out: S, pass: &Pass) -> Result<S::Ok, S::Error> {
         let _level = pass.descend().map_err(ser::Error::custom)?;
@@ -113,6 +122,10 @@ pub fn wrapped<T: Alias>() -> Wrapped<T> {
 
 impl<T: Alias> Codec for Wrapped<T> {
     type Value = T;
+
+    fn layout(self) -> Option<&'static Layout> {
+        T::target().layout()
+    }
 
     fn encode<S: Serializer>(self, value: &T, out: S, pass: &Pass) -> Result<S::Ok, S::Error> {
         T::target().encode(value.peel(), out, pass)

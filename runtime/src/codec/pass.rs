@@ -87,6 +87,10 @@ impl Pass {
         self.failure.take()
     }
 
+    pub(super) fn is_out_of_rereads(&self) -> bool {
+        self.rereads.get() == Some(0)
+    }
+
     /// Takes the next value as text, and lets `read` go over that as often as it needs.
     pub(super) fn reread<'de, D: Deserializer<'de>, T>(
         &self,

@@ -8,17 +8,38 @@ use serde::de::{self, DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor
 use serde::ser::{self, SerializeStruct};
 use serde::{Deserializer, Serializer};
 
-use super::{Codec, Nullable, Pass, Reading, Writing};
+use super::{Codec, Literal, Nullable, Pass, Reader, Reading, Writing, from_json};
 use crate::Invalid;
 use crate::invalid::did_you_mean;
-use crate::json::Strict;
+use crate::json::{Key, Members, Strict};
 
 /// What is known of a record without its types.
 pub struct Layout {
     /// The wire names, in order.
     pub fields: &'static [&'static str],
+    /// Those that must be there.
+    pub required: &'static [&'static str],
+    /// Those that have one value.
+    pub literals: &'static [(&'static str, Literal)],
     /// A server tolerates other fields.
     pub open: bool,
+}
+
+impl Layout {
+    /// Refuses an object that cannot be this record, without reading any value but the literals.
+    pub(super) fn screen(&self, members: &Members<'_>, pass: &Pass) -> Result<(), Invalid> {
+        let mut keys = Keys { layout: self, tag: None, likely: 0, unknown: BTreeSet::new(), pass };
+        members.keys().try_for_each(|Key(key)| keys.find(key).map(drop))?;
+        let get = |name: &'static str| members.get(&Key(name.into()));
+        if let Some(name) = self.required.iter().find(|name| get(name).is_none()) {
+            return Err(Invalid::new("is missing").within(name));
+        }
+        let mut given =
+            self.literals.iter().filter_map(|&(name, literal)| Some((name, literal, get(name)?)));
+        given.try_for_each(|(name, literal, json)| {
+            from_json(literal, json.get(), Reader::Server).map_err(|invalid| invalid.within(name))
+        })
+    }
 }
 
 /// A generated struct, or the fields of a union's variant.
@@ -94,7 +115,7 @@ pub struct Empty;
 impl Record for Empty {
     type Value = ();
 
-    const LAYOUT: Layout = Layout { fields: &[], open: false };
+    const LAYOUT: Layout = Layout { fields: &[], required: &[], literals: &[], open: false };
 
     fn write<W: FieldWriter>((): &(), _: &mut W) -> Result<(), W::Error> {
         Ok(())
@@ -110,6 +131,10 @@ pub struct Fields<R>(pub(super) PhantomData<fn() -> R>);
 
 impl<R: Record> Codec for Fields<R> {
     type Value = R::Value;
+
+    fn layout(self) -> Option<&'static Layout> {
+        Some(&R::LAYOUT)
+    }
 
     fn encode<S: Serializer>(
         self,

@@ -15,7 +15,7 @@ use super::{
 };
 use crate::Invalid;
 use crate::invalid::did_you_mean;
-use crate::json::Key;
+use crate::json::{Key, Members};
 
 pub(super) fn decode<'de, C: Choice, D: Deserializer<'de>>(
     input: D,
@@ -97,14 +97,16 @@ fn by_shape<C: Choice>(text: &str, pass: &Pass) -> serde_json::Result<C> {
     } else {
         &[Reader::Server, Reader::Client]
     };
+    let members = serde_json::from_str(text).ok();
     let mut nearest: Option<(&str, Invalid)> = None;
     for &round in rounds {
         for (index, variant) in known.iter().enumerate() {
             pass.reader.set(round);
-            let read = C::read(index, Whole(text, pass));
+            let read = C::read(index, Candidate(Whole(text, pass), members.as_ref()));
             pass.reader.set(reader);
             let invalid = match read {
                 Ok(value) => return Ok(value),
+                Err(error) if pass.is_out_of_rereads() => return Err(error),
                 Err(error) => pass.explain(&error),
             };
             if nearest.as_ref().is_none_or(|(_, best)| invalid.depth() > best.depth()) {
@@ -220,5 +222,26 @@ impl VariantReader<'_> for Whole<'_> {
 
     fn payload<C: Codec>(self, codec: C) -> serde_json::Result<C::Value> {
         codec.decode(&mut serde_json::Deserializer::from_str(self.0), self.1)
+    }
+}
+
+/// A variant that is being tried. Screening it first keeps a wrong guess from reading all that is nested.
+struct Candidate<'a>(Whole<'a>, Option<&'a Members<'a>>);
+
+impl VariantReader<'_> for Candidate<'_> {
+    type Error = serde_json::Error;
+
+    fn unit(self) -> serde_json::Result<()> {
+        self.0.unit()
+    }
+
+    fn payload<C: Codec>(self, codec: C) -> serde_json::Result<C::Value> {
+        let Self(whole @ Whole(_, pass), members) = self;
+        if let Some((layout, members)) = codec.layout().zip(members) {
+            layout
+                .screen(members, pass)
+                .map_err(|invalid| de::Error::custom(pass.refuse(invalid)))?;
+        }
+        whole.payload(codec)
     }
 }

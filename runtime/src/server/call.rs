@@ -57,13 +57,15 @@ impl Call {
         self.caller.shared.limit_values.get(name).copied()
     }
 
-    /// Sends a notification to the caller's connection. If that is gone, so is the notification.
-    pub fn notify<N: Notification>(&self, notification: &N) -> Result<(), Invalid> {
+    /// Sends a notification to the caller's connection.
+    ///
+    /// `false` means that it was dropped: the connection is gone, or has `queued_lines` waiting. For
+    /// many messages, or ones that must arrive, use an event or an operation that yields.
+    pub fn notify<N: Notification>(&self, notification: &N) -> Result<bool, Invalid> {
         let shared = &self.caller.shared;
         let params = codec::to_json(named(), notification)?;
         shared.fits_a_line(&params).map_err(Invalid::new)?;
-        self.caller.link.send(|out| out.notification(N::NAME, &params, Some(shared.hub.cut())));
-        Ok(())
+        Ok(self.caller.link.offer(|out| out.notification(N::NAME, &params, Some(shared.hub.cut()))))
     }
 }
 
@@ -77,6 +79,7 @@ impl fmt::Debug for Call {
 #[derive(Debug, Default)]
 pub(crate) struct Signal {
     reason: OnceLock<&'static str>,
+    sent: AtomicU64,
     acknowledged: AtomicU64,
     changed: Notify,
 }
@@ -87,9 +90,12 @@ impl Signal {
         self.changed.notify_waiters();
     }
 
+    /// An acknowledgement of what was never sent would switch the window off, so it is ignored.
     pub(super) fn acknowledge(&self, items: u64) {
-        self.acknowledged.fetch_max(items, Ordering::SeqCst);
-        self.changed.notify_waiters();
+        if items <= self.sent.load(Ordering::SeqCst) {
+            self.acknowledged.fetch_max(items, Ordering::SeqCst);
+            self.changed.notify_waiters();
+        }
     }
 
     pub(super) fn check(&self) -> Result<(), Stopped> {
@@ -172,12 +178,11 @@ impl Deref for Operation {
 pub struct Items<T> {
     operation: Operation,
     encode: fn(&T) -> Result<Json, Invalid>,
-    sent: u64,
 }
 
 impl<T> Items<T> {
     pub(super) fn new(operation: Operation, encode: fn(&T) -> Result<Json, Invalid>) -> Self {
-        Self { operation, encode, sent: 0 }
+        Self { operation, encode }
     }
 
     /// Sends an item. It first waits while the caller has `item_window` items that it has not handled.
@@ -188,25 +193,18 @@ impl<T> Items<T> {
         shared
             .fits_a_line(item.as_str().as_bytes())
             .map_err(|cause| Stopped(fault(session::ResourceLimit, cause)))?;
-        let (sent, window) = (self.sent, shared.limits.item_window as u64);
-        signal
-            .until(|| sent.saturating_sub(signal.acknowledged.load(Ordering::SeqCst)) < window)
-            .await?;
+        let (sent, window) = (signal.sent.load(Ordering::SeqCst), shared.limits.item_window as u64);
+        signal.until(|| sent - signal.acknowledged.load(Ordering::SeqCst) < window).await?;
         call.accept();
         let params = built_in(&OpItemNotification { operation_id: self.operation.id(), item });
-        call.caller
-            .link
-            .send_on_credit(|out| out.notification(OpItemNotification::NAME, &params, None));
-        self.sent += 1;
+        signal.sent.store(sent + 1, Ordering::SeqCst);
+        call.caller.link.send(|out| out.notification(OpItemNotification::NAME, &params, None));
         Ok(())
     }
 }
 
 impl<T> fmt::Debug for Items<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Items")
-            .field("operation", &self.operation)
-            .field("sent", &self.sent)
-            .finish()
+        f.debug_struct("Items").field("operation", &self.operation).finish()
     }
 }

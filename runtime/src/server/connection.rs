@@ -200,7 +200,9 @@ impl Peer {
     fn reject(&self, id: Option<u64>, mut fault: Box<Fault>) {
         tracing::debug!(code = fault.code, id, "rejected a line");
         count(&self.shared.tally.rejected);
-        fault.non_admitted = true;
+        // These two are about an ID that an earlier line did use up.
+        fault.non_admitted =
+            !fault.is::<session::RequestExpired>() && !fault.is::<session::RequestConflict>();
         self.link.send(|out| out.failure(id, &fault));
     }
 
@@ -237,7 +239,7 @@ impl Peer {
                 None,
             ),
         };
-        self.link.send_on_credit(|out| out.notification(method, &params, cut));
+        self.link.send(|out| out.notification(method, &params, cut));
     }
 }
 

@@ -49,36 +49,38 @@ impl Link {
         }))
     }
 
-    fn change(&self, change: impl FnOnce(&mut Outbox)) {
+    fn change<T>(&self, change: impl FnOnce(&mut Outbox) -> T) -> T {
         let mut outbox = lock(&self.0.outbox);
-        change(&mut outbox);
-        let parked = outbox.parked.take();
+        let (changed, parked) = (change(&mut outbox), outbox.parked.take());
         drop(outbox);
         parked.into_iter().for_each(Waker::wake);
+        changed
     }
 
-    /// Queues a line. A peer that lets too many pile up is dropped.
+    /// Queues a line whose number something else bounds: a request, or a window of credit.
     pub(super) fn send(&self, write: impl FnOnce(&mut Writer<'_>)) {
-        self.queue(1, write);
+        self.queue(usize::MAX, write);
     }
 
-    /// Queues a line that a window of its own bounds, so it does not count towards `queued_lines`.
-    pub(super) fn send_on_credit(&self, write: impl FnOnce(&mut Writer<'_>)) {
-        self.queue(0, write);
+    /// Queues a line unless `queued_lines` are waiting, and says whether it did.
+    pub(super) fn offer(&self, write: impl FnOnce(&mut Writer<'_>)) -> bool {
+        self.queue(self.0.most_lines, write)
     }
 
-    fn queue(&self, lines: usize, write: impl FnOnce(&mut Writer<'_>)) {
+    fn queue(&self, most_lines: usize, write: impl FnOnce(&mut Writer<'_>)) -> bool {
         self.change(|outbox| {
-            if outbox.lines + lines > self.0.most_lines || outbox.bytes.len() > self.0.most_bytes {
+            if outbox.bytes.len() > self.0.most_bytes {
                 tracing::warn!("closing a connection that does not read what it is sent");
                 *outbox =
                     Outbox { closed: true, parked: outbox.parked.take(), ..Outbox::default() };
             }
-            if !outbox.closed {
-                outbox.lines += lines;
+            let is_taken = !outbox.closed && outbox.lines < most_lines;
+            if is_taken {
+                outbox.lines += 1;
                 write(&mut Writer { out: &mut outbox.bytes, version: self.0.version });
             }
-        });
+            is_taken
+        })
     }
 
     pub(super) fn close(&self) {
@@ -89,7 +91,7 @@ impl Link {
         lock(&self.0.outbox).closed
     }
 
-    /// Half of `queued_lines` is left for the answers that are still to come.
+    /// Half of `queued_lines` is left for what the handlers have to add.
     pub(super) fn has_room(&self) -> bool {
         let outbox = lock(&self.0.outbox);
         !outbox.closed

@@ -4,11 +4,9 @@
 //! parameters differ from `{}`. Retries are rare, so a short request is kept as it came, and is brought
 //! into canonical form only if its ID comes again with other bytes.
 
-use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 use crate::json::Key;
-use crate::wire::Members;
 
 const KEPT_BYTES: usize = 160;
 
@@ -47,43 +45,58 @@ impl Fingerprint {
 }
 
 fn hash(method: &str, params: &str) -> [u8; 32] {
-    let mut hasher = Sha256::new();
-    absorb_bytes(&mut hasher, b'm', method);
-    absorb(&mut hasher, params);
-    hasher.finalize().into()
+    let mut text = [&method.len().to_le_bytes(), method.as_bytes()].concat();
+    write_canonical(&mut params.as_bytes(), &mut text);
+    Sha256::digest(text).into()
 }
 
-/// Each part goes in with its kind and its length, so no two values give the same bytes.
-fn absorb_bytes(hasher: &mut Sha256, kind: u8, text: &str) {
-    hasher.update([kind]);
-    hasher.update(text.len().to_le_bytes());
-    hasher.update(text);
-}
-
-fn absorb(hasher: &mut Sha256, json: &str) {
-    match json.as_bytes().first() {
-        Some(b'{') => {
-            hasher.update("{");
-            for (Key(key), value) in serde_json::from_str::<Members<'_>>(json).unwrap_or_default() {
-                absorb_bytes(hasher, b'k', &key);
-                absorb(hasher, value.get());
+/// Moves the next value from `json` to `out`, compact and with its members sorted. It is written by hand
+/// because serde_json cannot give the spelling of a number without reading each level again.
+fn write_canonical(json: &mut &[u8], out: &mut Vec<u8>) {
+    let is_filler = |byte: &u8| byte.is_ascii_whitespace() || matches!(byte, b',' | b':');
+    let skip_filler =
+        |json: &mut &[u8]| *json = &json[json.iter().take_while(|byte| is_filler(byte)).count()..];
+    skip_filler(json);
+    match json.first() {
+        Some(&open @ (b'[' | b'{')) => {
+            *json = &json[1..];
+            out.push(open);
+            let mut members = Vec::new();
+            while {
+                skip_filler(json);
+                !matches!(json.first(), None | Some(b']' | b'}'))
+            } {
+                if open == b'[' {
+                    write_canonical(json, out);
+                } else {
+                    let mut member = Vec::new();
+                    (0..2).for_each(|_key_then_value| write_canonical(json, &mut member));
+                    members.push(member);
+                }
             }
-            hasher.update("}");
+            members.sort_unstable();
+            members.iter().for_each(|member| out.extend_from_slice(member));
+            out.extend(json.split_off_first());
         }
-        Some(b'[') => {
-            hasher.update("[");
-            for item in serde_json::from_str::<Vec<&RawValue>>(json).unwrap_or_default() {
-                absorb(hasher, item.get());
-            }
-            hasher.update("]");
+        Some(b'"') => write_string(json, out),
+        _ => {
+            let len = json
+                .iter()
+                .take_while(|byte| !is_filler(byte) && !matches!(byte, b']' | b'}'))
+                .count();
+            out.extend_from_slice(json.split_off(..len).unwrap_or_default());
         }
-        Some(b'"') => absorb_bytes(
-            hasher,
-            b's',
-            &serde_json::from_str(json).map_or(json.into(), |Key(text)| text),
-        ),
-        _ => absorb_bytes(hasher, b'n', json),
     }
+    out.push(b',');
+}
+
+fn write_string(json: &mut &[u8], out: &mut Vec<u8>) {
+    let mut strings = serde_json::Deserializer::from_slice(json).into_iter();
+    let text = strings.next().and_then(Result::ok).map(|Key(text)| text).unwrap_or_default();
+    out.push(b'"');
+    out.extend(text.len().to_le_bytes());
+    out.extend_from_slice(text.as_bytes());
+    *json = json.get(strings.byte_offset().max(1)..).unwrap_or_default();
 }
 
 #[cfg(test)]
@@ -105,6 +118,10 @@ mod tests {
         assert!(!same(Some(r#"{"a":1}"#), Some(r#"{"a":1.0}"#)));
         assert!(!same(Some(r#"{"a":1}"#), Some(r#"{"a":"1"}"#)));
         assert!(!same(Some(r#"{"a":[1,2]}"#), Some(r#"{"a":[2,1]}"#)));
+        assert!(!same(Some(r#"{"a":[[1],2]}"#), Some(r#"{"a":[[1,2]]}"#)));
+        assert!(!same(Some(r#"{"a":[1,2]}"#), Some(r#"{"a":[12]}"#)));
+        assert!(!same(Some(r#"{"a":1,"b":2}"#), Some(r#"{"a":2,"b":1}"#)));
+        assert!(!same(Some(r#"{"a":["]\"",1]}"#), Some(r#"{"a":["]\"",2]}"#)));
         assert!(!same(None, Some("{}")));
         assert!(!Fingerprint::new("m", None).matches(&Fingerprint::new("n", None)));
     }

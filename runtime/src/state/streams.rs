@@ -23,10 +23,9 @@ pub(crate) trait Outlet: PartialEq {
 
 pub(crate) struct Stream<O> {
     number: u64,
-    viewer: Viewer,
     /// `None` once there is nothing more to tell it.
     outlet: Option<O>,
-    pub(crate) filter: Arc<Filter>,
+    pub(crate) sieve: Arc<Sieve>,
     pub(crate) credit: u32,
     /// The last cursor delivered.
     pub(crate) sent: u64,
@@ -46,16 +45,13 @@ pub(crate) enum Delivery {
 /// A record for a stream. Copying its events out needs no lock.
 pub(crate) struct Pending {
     number: u64,
-    viewer: Viewer,
-    filter: Arc<Filter>,
+    sieve: Arc<Sieve>,
     record: Arc<Record>,
 }
 
 impl Pending {
     pub(crate) fn into_notification(self) -> SubDataNotification {
-        let events = (0..)
-            .zip(&self.record.events)
-            .filter(|(_, event)| passes(&self.filter, self.viewer, event));
+        let events = (0..).zip(&self.record.events).filter(|(_, event)| self.sieve.passes(event));
         let events = events.map(|(ordinal, event)| LoggedEvent {
             ordinal,
             class: event.class.to_owned(),
@@ -75,16 +71,34 @@ fn stream_id(number: u64) -> String {
     format!("s{number}")
 }
 
-fn passes(filter: &Filter, viewer: Viewer, event: &Logged) -> bool {
-    let allows = |listed: &Option<Vec<String>>, name: &str| {
-        listed
-            .as_ref()
-            .is_none_or(|listed| listed.is_empty() || listed.iter().any(|each| each == name))
-    };
-    event.is_visible_to(viewer)
-        && allows(&filter.classes, event.class)
-        && (event.class != StateChangedEvent::NAME
-            || allows(&filter.names, event.name.as_deref().unwrap_or("")))
+/// Which events a stream carries. The lists are sorted, since they are searched under the hub's lock.
+pub(crate) struct Sieve {
+    /// As the client gave it.
+    pub(crate) filter: Filter,
+    viewer: Viewer,
+    classes: Vec<String>,
+    names: Vec<String>,
+}
+
+impl Sieve {
+    pub(crate) fn new(filter: Filter, viewer: Viewer) -> Self {
+        let [classes, names] = [&filter.classes, &filter.names].map(|listed| {
+            let mut sorted = listed.clone().unwrap_or_default();
+            sorted.sort_unstable();
+            sorted
+        });
+        Self { filter, viewer, classes, names }
+    }
+
+    fn passes(&self, event: &Logged) -> bool {
+        let allows = |listed: &[String], name: &str| {
+            listed.is_empty() || listed.binary_search_by(|each| each.as_str().cmp(name)).is_ok()
+        };
+        event.is_visible_to(self.viewer)
+            && allows(&self.classes, event.class)
+            && (event.class != StateChangedEvent::NAME
+                || allows(&self.names, event.name.as_deref().unwrap_or("")))
+    }
 }
 
 impl<O: Outlet> Stream<O> {
@@ -106,7 +120,7 @@ impl<O: Outlet> Stream<O> {
     }
 
     fn wants(&self, record: &Record) -> bool {
-        record.events.iter().any(|event| passes(&self.filter, self.viewer, event))
+        record.events.iter().any(|event| self.sieve.passes(event))
     }
 
     fn wake(&self) {
@@ -132,13 +146,8 @@ impl<O: Outlet> Stream<O> {
             if self.wants(record) {
                 self.sent = record.cursor;
                 self.unacked.push_back(record.cursor);
-                let (filter, record) = (Arc::clone(&self.filter), Arc::clone(record));
-                return Some(Delivery::Data(Pending {
-                    number: self.number,
-                    viewer: self.viewer,
-                    filter,
-                    record,
-                }));
+                let (sieve, record) = (Arc::clone(&self.sieve), Arc::clone(record));
+                return Some(Delivery::Data(Pending { number: self.number, sieve, record }));
             }
         }
         None
@@ -160,9 +169,8 @@ impl<O: Outlet> Streams<O> {
     /// Opens a stream, unless `limit` are in use. As many ended ones are kept for `sub.state`.
     pub(crate) fn open(
         &mut self,
-        viewer: Viewer,
+        sieve: Sieve,
         outlet: O,
-        filter: Filter,
         credit: u32,
         after: u64,
         limit: usize,
@@ -171,6 +179,7 @@ impl<O: Outlet> Streams<O> {
         if in_use >= limit {
             return None;
         }
+        let scanned = self.skips_to(&sieve, after);
         let mut surplus = (self.all.len() - in_use).saturating_sub(limit);
         self.all.retain(|_, stream| {
             stream.outlet.is_some() || surplus.checked_sub(1).map(|left| surplus = left).is_none()
@@ -178,13 +187,12 @@ impl<O: Outlet> Streams<O> {
         self.last_number += 1;
         let stream = Stream {
             number: self.last_number,
-            viewer,
             outlet: Some(outlet),
-            filter: Arc::new(filter),
+            sieve: Arc::new(sieve),
             credit,
             sent: after,
             acked: after,
-            scanned: after,
+            scanned,
             unacked: VecDeque::new(),
             reason: StreamReason::None,
         };
@@ -192,11 +200,25 @@ impl<O: Outlet> Streams<O> {
         Some(self.all.entry(self.last_number).or_insert(stream))
     }
 
+    /// How far past `after` the session's earlier streams have found nothing for this filter. So a quiet
+    /// watch can carry on after a lost connection, even though its last record left the log long ago.
+    pub(crate) fn skips_to(&self, sieve: &Sieve, after: u64) -> u64 {
+        let is_alike = |stream: &&Stream<O>| {
+            stream.sieve.viewer == sieve.viewer && stream.sieve.filter == sieve.filter
+        };
+        let clear_to = |stream: &Stream<O>| {
+            let next_sent = stream.unacked.iter().find(|&&cursor| cursor > after);
+            next_sent.map_or(stream.scanned, |cursor| cursor - 1)
+        };
+        let covering = self.all.values().filter(is_alike).filter(|stream| stream.acked <= after);
+        covering.map(clear_to).fold(after, u64::max)
+    }
+
     /// The stream of this ID, if it is that session's.
     pub(crate) fn owned(&mut self, session: u64, id: &str) -> Option<&mut Stream<O>> {
         self.all
             .get_mut(&canonical(id.strip_prefix('s')?)?)
-            .filter(|stream| stream.viewer.session == session)
+            .filter(|stream| stream.sieve.viewer.session == session)
     }
 
     pub(crate) fn handle_ack(&mut self, session: u64, id: &str, position: u64) {
@@ -211,12 +233,12 @@ impl<O: Outlet> Streams<O> {
     }
 
     pub(crate) fn handle_appended(&mut self, record: &Record) {
-        for stream in self
-            .all
-            .values()
-            .filter(|stream| stream.is_live() && stream.has_credit() && stream.wants(record))
-        {
-            stream.wake();
+        for stream in self.all.values_mut().filter(|stream| stream.is_live()) {
+            match stream.wants(record) {
+                true if stream.has_credit() => stream.wake(),
+                false if stream.scanned + 1 == record.cursor => stream.scanned = record.cursor,
+                _ => {}
+            }
         }
     }
 
@@ -227,9 +249,10 @@ impl<O: Outlet> Streams<O> {
             .values_mut()
             .filter(|stream| stream.is_live() && stream.scanned < record.cursor)
         {
-            stream.scanned = record.cursor;
             if stream.wants(record) {
                 stream.end(StreamReason::RetentionExhausted);
+            } else {
+                stream.scanned = record.cursor;
             }
         }
     }
@@ -245,7 +268,8 @@ impl<O: Outlet> Streams<O> {
 
     /// Forgets what is left of a session that is gone.
     pub(crate) fn forget(&mut self, session: u64) {
-        self.all.retain(|_, stream| stream.viewer.session != session || stream.outlet.is_some());
+        self.all
+            .retain(|_, stream| stream.sieve.viewer.session != session || stream.outlet.is_some());
     }
 
     /// At most one delivery for each stream of `outlet`, so that none starves another.

@@ -5,12 +5,6 @@ pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod write;
 
-use std::collections::BTreeMap;
-
-use serde_json::value::RawValue;
-
-use crate::json::Key;
-
 /// How far below `params` a value may lie.
 pub(crate) const PARAMS_DEPTH: usize = 32;
 /// The room that a line needs beside its result, its item or its parameters.
@@ -19,9 +13,6 @@ pub(crate) const ENVELOPE_BYTES: usize = 512;
 pub(crate) const OWN_EXTENSION: &str = "seamwire/1";
 
 pub(crate) const HELLO: &str = "sys.hello";
-
-/// An object's members, with their values left as text.
-pub(crate) type Members<'a> = BTreeMap<Key<'a>, &'a RawValue>;
 
 pub(crate) fn operation_id(instance: &str, session: &str, id: u64) -> String {
     format!("{instance}/{session}/{id}")

@@ -6,9 +6,9 @@
 
 use std::borrow::Cow;
 
-use super::{Members, PARAMS_DEPTH};
+use super::PARAMS_DEPTH;
 use crate::codec::canonical;
-use crate::json::{Key, check_strictly, nests_deeper};
+use crate::json::{Key, Members, check_strictly, nests_deeper};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Envelope<'a> {

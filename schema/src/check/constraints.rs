@@ -161,7 +161,11 @@ impl<'a> Checker<'a> {
         }
         if allows_nothing(limits) {
             let error = Diagnostic::new(attribute.span, "no value fits these bounds");
-            self.error(error.help("give the lower bound first, then the upper"));
+            self.error(
+                error.help(
+                    "no lower bound may be above an upper one, and the lower is written first",
+                ),
+            );
             *limits = before;
         } else if attribute.name.text == "unique" {
             self.deferred.push(Deferred::Unique(target.clone(), attribute.span));

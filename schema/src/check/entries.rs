@@ -52,7 +52,7 @@ impl<'a> Checker<'a> {
     }
 
     fn limit(&mut self, head: &Head, value: &ast::Value) {
-        let decl = self.decl(head, &["name", "unreported"], "a limit");
+        let decl = self.decl(head, &["name", "deprecated", "unreported"], "a limit");
         let ValueKind::Int(value @ 1..=MAX_SAFE_INTEGER) = value.kind else {
             let error = Diagnostic::new(value.span, "a limit is a whole number from 1 to 2^53-1");
             return self.error(error.help("put the unit in its name: `limit wait_ms = 500`"));
@@ -152,6 +152,19 @@ impl<'a> Checker<'a> {
         found
     }
 
+    fn find_throwable(&mut self, name: &Name) -> Option<ErrorId> {
+        let id = self.find_error(name)?;
+        if self.schema[id].admission && !self.in_built_ins() {
+            let message = format!(
+                "`{}` tells a client that no handler ran, so no handler can throw it",
+                name.text
+            );
+            return self
+                .refuse(Diagnostic::new(name.span, message).help("declare an error of your own"));
+        }
+        Some(id)
+    }
+
     fn method(
         &mut self,
         declaration: &ast::Declaration,
@@ -178,7 +191,7 @@ impl<'a> Checker<'a> {
             None => Some(TypeKind::Empty.into()),
         };
         let grants = self.access(&decl, clauses);
-        let throws = self.find_each(&clauses.throws, Self::find_error);
+        let throws = self.find_each(&clauses.throws, Self::find_throwable);
         let (Some(params), Some(result)) = (params, result) else { return };
         let example = clauses.example.as_ref();
         let method = Method {

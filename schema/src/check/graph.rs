@@ -1,23 +1,22 @@
-//! How types hold one another: recursion, depth and size.
+//! How types hold one another: recursion and size.
 
 use super::Checker;
 use crate::bounds;
 use crate::diagnostic::Diagnostic;
-use crate::model::{INFINITE, Schema, Shape, Type, TypeId, TypeKind};
+use crate::model::{Decl, INFINITE, Schema, Shape, Type, TypeId, TypeKind};
 
 impl Checker<'_> {
     pub(super) fn type_graph(&mut self) {
-        let mut depths = vec![0; self.schema.types.len()];
         let everywhere = self.edges(|ty| ty.levels().last());
-        for group in components(&everywhere) {
+        let groups = components(&everywhere);
+        for group in &groups {
             if group.len() > bounds::MEMBERS {
                 let message = format!("more than {} types are recursive together", bounds::MEMBERS);
                 let error = Diagnostic::new(self.schema.types[group[0]].decl.span, message);
                 return self.error(error.help("refer to some of them by an ID"));
             }
-            self.find_floats(&group);
-            self.find_heights(&group);
-            self.check_depth(&group, &mut depths);
+            self.find_floats(group);
+            self.find_heights(group);
         }
         let mut sizes = vec![1; self.schema.types.len()];
         let inline = self.edges(|ty| {
@@ -31,6 +30,7 @@ impl Checker<'_> {
             self.check_sizes(&group, &mut sizes);
         }
         self.check_arrays(&sizes);
+        self.check_depths(&groups);
     }
 
     /// For each type, the named types that it holds, where `follow` picks the level that counts.
@@ -82,26 +82,6 @@ impl Checker<'_> {
         }
     }
 
-    fn check_depth(&mut self, group: &[usize], depths: &mut [usize]) {
-        let depth_of = |ty: &Type| {
-            let below = ty
-                .levels()
-                .map(|ty| if let TypeKind::Named(id) = ty.kind { depths[id.0] } else { 0 });
-            below.sum::<usize>() + ty.levels().count()
-        };
-        let mut depth = self.held(group).map(depth_of).max().unwrap_or(0);
-        if depth > bounds::TYPE_DEPTH {
-            let decl = &self.schema.types[group[0]].decl;
-            let message =
-                format!("`{}` holds types more than {} levels deep", decl.name, bounds::TYPE_DEPTH);
-            self.error(
-                Diagnostic::new(decl.span, message).help("flatten some levels with `...Name`"),
-            );
-            depth = 0;
-        }
-        group.iter().for_each(|&index| depths[index] = depth);
-    }
-
     /// Within the group, a type is held through a pointer, so it counts as one value.
     fn check_sizes(&mut self, group: &[usize], sizes: &mut [u64]) {
         let total = |types: Vec<&Type>| {
@@ -131,12 +111,7 @@ impl Checker<'_> {
             .types
             .iter()
             .flat_map(|def| def.shape.types().into_iter().map(|ty| (&def.decl, ty)));
-        let in_methods = schema
-            .methods
-            .iter()
-            .flat_map(|each| each.yields.iter().chain([&each.result]).map(|ty| (&each.decl, ty)));
-        let in_exports = schema.exports.iter().map(|export| (&export.decl, &export.ty));
-        for (decl, ty) in in_types.chain(in_methods).chain(in_exports) {
+        for (decl, ty) in in_types.chain(schema.unnamed_types()) {
             if ty.levels().any(|ty| inline_size(ty, sizes) > bounds::INLINE_VALUES) {
                 self.report.push(too_large(decl));
             }
@@ -144,7 +119,7 @@ impl Checker<'_> {
     }
 }
 
-fn too_large(decl: &crate::model::Decl) -> Diagnostic {
+fn too_large(decl: &Decl) -> Diagnostic {
     let message = format!(
         "`{}` holds more than {} values outside lists and maps",
         decl.name,
@@ -163,6 +138,15 @@ fn inline_size(ty: &Type, sizes: &[u64]) -> u64 {
 }
 
 impl Schema {
+    /// The types that are written on a method or an export, and so are in no type's definition.
+    pub(super) fn unnamed_types(&self) -> impl Iterator<Item = (&Decl, &Type)> {
+        let in_methods = self
+            .methods
+            .iter()
+            .flat_map(|each| each.yields.iter().chain([&each.result]).map(|ty| (&each.decl, ty)));
+        in_methods.chain(self.exports.iter().map(|export| (&export.decl, &export.ty)))
+    }
+
     /// Whether a value of `ty` can hold a float, and so has no total equality.
     pub fn holds_float(&self, ty: &Type) -> bool {
         ty.levels().any(|ty| match ty.kind {

@@ -7,6 +7,7 @@ mod attributes;
 mod collisions;
 mod constraints;
 mod conversations;
+mod depth;
 mod entries;
 mod graph;
 mod protocol;

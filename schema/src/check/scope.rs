@@ -178,10 +178,12 @@ impl<'a> Checker<'a> {
 
     fn declare_error(&mut self, declaration: &ast::Declaration) -> usize {
         let head = &declaration.head;
-        let decl = self.entry_decl(head, &["name", "deprecated", "retryable"], "an error");
+        let allowed =
+            if self.in_built_ins() { ["admission", "retryable"] } else { ["name", "deprecated"] };
+        let decl = self.entry_decl(head, &allowed, "an error");
         let fields = self.derive_type(&decl, Role::Error, Record::default());
-        let retryable = head.has("retryable");
-        self.schema.errors.push(model::ErrorDef { decl, fields, code: None, retryable });
+        let (retryable, admission) = (head.has("retryable"), head.has("admission"));
+        self.schema.errors.push(model::ErrorDef { decl, fields, code: None, retryable, admission });
         self.schema.errors.len() - 1
     }
 

@@ -144,7 +144,7 @@ impl<'a> Checker<'a> {
                     return fail(
                         error
                             .also(field.decl.span, "declared here")
-                            .help(format!("add `{name}: …`")),
+                            .help(format!("add `{name}: …`; only `?` fields, and defaults without braces, can be left out")),
                     );
                 }
             }

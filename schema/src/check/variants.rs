@@ -128,9 +128,10 @@ impl<'a> Checker<'a> {
                 let error = Diagnostic::new(number.span, "the variants of a union have no numbers");
                 return self.refuse(error.help("remove it, or declare an `enum`"));
             }
-            Some(number) => Some(
-                self.small_number(number, "write a whole number; `@name(\"…\")` gives other text")?,
-            ),
+            Some(number) => Some(self.small_number(
+                number,
+                "write a whole number within ±2147483647; `@name(\"…\")` gives other text",
+            )?),
             None if *tagging == Tagging::Number => {
                 let error = Diagnostic::new(
                     decl.span,

@@ -25,8 +25,10 @@ pub struct ErrorDef {
     pub fields: TypeId,
     /// Its number on `wire jsonrpc`.
     pub code: Option<i32>,
-    /// The same request may succeed later.
+    /// The same ID may be sent again. Only a built-in says so.
     pub retryable: bool,
+    /// It tells a client that no handler ran, so no handler may throw it.
+    pub(crate) admission: bool,
 }
 
 /// A method or an operation.

@@ -61,6 +61,7 @@ const JSONRPC: &[WireOption] = &[
     visible("ids", OptionKind::Word(&["any", "unique_strings"])),
     visible("params", OptionKind::Word(&["any", "object"])),
     visible("batches", OptionKind::Word(&["true", "false"])),
+    visible("error_data", OptionKind::Word(&["fields", "retryable"])),
     visible("opens_with", OptionKind::Method),
 ];
 

@@ -174,6 +174,8 @@ impl Parser<'_> {
             self.attributes(&mut head.attributes)?;
             if self.at(Kind::Arrow) || CLAUSE_WORDS.contains(&self.peek_text(0)) {
                 self.node(Kind::Clause, |parser| parser.clause(&mut clauses, head))?;
+            } else if self.at(Kind::Colon) {
+                return Err(self.fail(self.expected("`->`").help("replace `:` with `->`")));
             } else if self.at_clean_end() {
                 return Ok(clauses);
             } else {

@@ -139,6 +139,9 @@ impl<'a> Lexer<'a> {
     fn stray(&mut self, first: char) -> usize {
         let help = match first {
             _ if first.is_whitespace() => "replace it with a plain space",
+            '.' if self.rest()[1..].starts_with(|c: char| c.is_ascii_digit()) => {
+                "write a digit before it, as in `0.5`"
+            }
             '→' => "write `->`",
             '…' => "write `...`",
             '−' | '–' => "write `-`",
@@ -161,11 +164,11 @@ impl<'a> Lexer<'a> {
             self.rest()[..len].char_indices().find(|&(_, c)| c != '\t' && is_invisible(c))
         {
             let code = u32::from(c);
-            self.error(
-                at..at + c.len_utf8(),
-                format!("invisible character U+{code:04X}"),
-                format!("remove it; inside quotes, write `\\u{{{code:x}}}`"),
-            );
+            let help = match c {
+                '\r' => "save the file with LF or CRLF line ends".to_owned(),
+                _ => format!("remove it; inside quotes, write `\\u{{{code:x}}}`"),
+            };
+            self.error(at..at + c.len_utf8(), format!("invisible character U+{code:04X}"), help);
         }
     }
 }

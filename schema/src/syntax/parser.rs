@@ -91,9 +91,12 @@ impl<'a> Parser<'a> {
         start.to(self.previous)
     }
 
+    pub(super) fn line_breaks_before(&self) -> usize {
+        self.text[self.previous.range().end..self.span().range().start].matches('\n').count()
+    }
+
     fn starts_line(&self) -> bool {
-        self.cursor == 0
-            || self.text[self.previous.range().end..self.span().range().start].contains('\n')
+        self.cursor == 0 || self.line_breaks_before() > 0
     }
 
     /// Whether a new declaration is sure to start here. Keywords are contextual, so this holds only

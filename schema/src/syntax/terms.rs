@@ -78,6 +78,7 @@ impl Parser<'_> {
 
     fn attribute(&mut self) -> Parse<Attribute> {
         self.node(Kind::Attribute, |parser| {
+            let follows_gap = parser.line_breaks_before() > 1;
             let start = parser.bump().span;
             let name = parser.word("an attribute", "write one such as `@range(1, 10)`")?;
             // In `method run @concurrent ()`, the parentheses are the method's.
@@ -87,7 +88,13 @@ impl Parser<'_> {
             } else {
                 Vec::new()
             };
-            Ok(Attribute { name, arguments, span: parser.since(start) })
+            let span = parser.since(start);
+            // It is set apart from what it would describe, and sits on top of what it would not.
+            if follows_gap && parser.line_breaks_before() == 1 && parser.at_declaration() {
+                let error = Diagnostic::new(span, "an attribute follows what it describes");
+                return Err(parser.fail(error.help("move it to the end of the declaration below")));
+            }
+            Ok(Attribute { name, arguments, span })
         })
     }
 

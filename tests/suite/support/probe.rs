@@ -144,7 +144,7 @@ impl ProbeHandler for Handlers {
     }
 
     async fn probe_poke(&self, call: Call, params: ProbePokeNotification) {
-        call.notify(&ProbePokedNotification { n: params.n }).unwrap();
+        assert!(call.notify(&ProbePokedNotification { n: params.n }).unwrap());
     }
 }
 

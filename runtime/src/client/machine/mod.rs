@@ -66,7 +66,7 @@ pub(crate) struct Machine {
     next_id: u64,
     last_key: Key,
     requests: BTreeMap<Key, Request>,
-    /// Requests that have no ID yet. Urgent ones pass the others and the window.
+    /// Requests that have no ID yet. Urgent ones pass those that wait for the window.
     unsent: VecDeque<Key>,
     urgent: VecDeque<Key>,
     /// Requests that have an ID and no outcome.

@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use super::{Machine, Phase, decode};
 use crate::failure::fault;
 use crate::json::nests_deeper;
+use crate::registry::Kind;
 use crate::session::*;
 use crate::wire::write::{Writer, built_in};
 use crate::{CallError, ConnectionError, Invalid, Json, wire};
@@ -58,6 +59,16 @@ pub(super) struct Request {
     waker: Option<Waker>,
 }
 
+/// Whether it is a built-in that the server answers even when the session's window is full.
+fn is_control(method: &str) -> bool {
+    REGISTRY
+        .0
+        .entries
+        .iter()
+        .take_while(|entry| entry.kind == Kind::Method)
+        .any(|entry| entry.concurrent && entry.name == method)
+}
+
 impl Machine {
     pub(crate) fn submit(
         &mut self,
@@ -96,7 +107,7 @@ impl Machine {
             None if self.closing.is_some() => {
                 return Err(CallError::NotSent(ConnectionError::Closed));
             }
-            None if self.unsent.len() >= QUEUED => {
+            None if self.unsent.len() + self.urgent.len() >= QUEUED => {
                 return Err(CallError::NotSent(ConnectionError::Overloaded));
             }
             None if !text.starts_with('{') => "they must be a JSON object".to_owned(),
@@ -139,12 +150,9 @@ impl Machine {
             waker: None,
         };
         self.requests.insert(key, request);
-        if matches!(sink, Sink::Nobody | Sink::Nudge(_)) {
-            &mut self.urgent
-        } else {
-            &mut self.unsent
-        }
-        .push_back(key);
+        // Closing stays behind the calls that were made before it.
+        let passes = sink != Sink::Close && is_control(method);
+        if passes { &mut self.urgent } else { &mut self.unsent }.push_back(key);
         key
     }
 
@@ -178,11 +186,9 @@ impl Machine {
             };
             let may_go =
                 self.sent.len() < self.window() || self.unsent.front().is_some_and(is_close);
-            let Some(key) =
-                self.urgent.pop_front().or_else(|| self.unsent.pop_front_if(|_| may_go))
-            else {
-                break;
-            };
+            let urgent = self.urgent.front().copied().unwrap_or(Key::MAX);
+            let ordinary = self.unsent.pop_front_if(|key| may_go && *key < urgent);
+            let Some(key) = ordinary.or_else(|| self.urgent.pop_front()) else { break };
             self.sent.insert(self.next_id, key);
             self.transmit(self.next_id, key);
             self.next_id += 1;
@@ -393,8 +399,8 @@ impl Machine {
     }
 
     fn withdraw(&mut self, key: Key, error: CallError) {
-        if let Ok(at) = self.unsent.binary_search(&key) {
-            self.unsent.remove(at);
+        let remove = |queue: &mut VecDeque<Key>| queue.remove(queue.binary_search(&key).ok()?);
+        if remove(&mut self.unsent).or_else(|| remove(&mut self.urgent)).is_some() {
             self.deliver(key, Err(error));
         }
     }

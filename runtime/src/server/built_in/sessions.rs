@@ -58,14 +58,16 @@ pub(super) async fn revoke(
     shared: &Shared,
     params: SessionRevokeParams,
 ) -> Answer<SessionRevokeResult, SessionRevokeError> {
-    let session = lock(&shared.sessions).get(&params.session_id).cloned();
-    let revoked = session.filter(|session| {
-        session.state().expire(&shared.limits, shared.platform.now());
-        session.end(shared, "session.revoked", StreamReason::SessionRevoked)
-    });
-    let session = revoked.ok_or_else(|| SessionExpired.with_detail("there is no such session"))?;
-    tracing::info!(session = %session.id, reason = ?params.reason, "revoked a session");
+    let gone = || SessionExpired.with_detail("there is no such session");
+    let session = lock(&shared.sessions).get(&params.session_id).cloned().ok_or_else(gone)?;
+    session.state().expire(&shared.limits, shared.platform.now());
+    let was_live = session.end(shared, "session.revoked", StreamReason::SessionRevoked);
+    // "It is gone already" is as much a promise that nothing more will commit.
     session.gate.until_empty().await;
+    if !was_live {
+        return Err(gone());
+    }
+    tracing::info!(session = %session.id, reason = ?params.reason, "revoked a session");
     Ok(SessionRevokeResult {
         session: session.id.clone(),
         reason: params.reason,

@@ -5,6 +5,7 @@ use crate::registry::Kind;
 use crate::server::call::{Call, Caller};
 use crate::session::*;
 use crate::state::Grants;
+use crate::state::streams::Sieve;
 use crate::{Answer, Failure, SchemaError};
 
 const NO_SUCH_STREAM: &str = "this session has no such stream";
@@ -26,13 +27,15 @@ pub(super) fn watch(call: &Call, params: SubWatchParams) -> Answer<SubWatchResul
     };
     let filter = params.filter.unwrap_or_default();
     filter.classes.iter().flatten().try_for_each(|class| check_class(&call.caller, class))?;
+    let sieve = Sieve::new(filter, viewer);
 
     let mut published = shared.hub.published();
     published.expire(limits, shared.platform.now());
     let (evicted, floor, head) =
         (published.log.evicted(), published.log.floor(), published.log.head());
     let position = params.after.unwrap_or(head);
-    if position > head || (position > 0 && position < evicted) {
+    let has_lost = published.streams.skips_to(&sieve, position) < evicted;
+    if position > head || (position > 0 && has_lost) {
         return Err(
             StreamInvalidCursor.with_detail(format!("`after` must be from {evicted} to {head}"))
         );
@@ -43,16 +46,15 @@ pub(super) fn watch(call: &Call, params: SubWatchParams) -> Answer<SubWatchResul
         params.snapshot.then(|| Snapshot { cut: shared.hub.cut(), stores: stores.collect() });
 
     link.hold_streams(call.id);
-    let stream =
-        (published.streams.open(viewer, link.clone(), filter, credit, position, limits.streams))
-            .ok_or_else(|| {
-                Failure::invalid_params(format!(
-                    "all {} streams are in use; cancel one",
-                    limits.streams
-                ))
-            })?;
+    let stream = (published.streams.open(sieve, link.clone(), credit, position, limits.streams))
+        .ok_or_else(|| {
+            Failure::invalid_params(format!(
+                "all {} streams are in use; cancel one",
+                limits.streams
+            ))
+        })?;
     let stream_id = stream.status().stream_id;
-    if position < evicted {
+    if has_lost {
         stream.end(StreamReason::RetentionExhausted);
     }
     // This request may have waited its turn while its connection was lost or replaced.
@@ -94,7 +96,7 @@ pub(super) fn state(caller: &Caller, id: &str) -> Answer<SubStateResult, SubStat
     let stream = stream.ok_or_else(|| StreamInvalidCursor.with_detail(NO_SUCH_STREAM))?;
     let StreamStatus { stream_id, state, reason } = stream.status();
     let (sent, acked, credit, filter) =
-        (stream.sent, stream.acked, stream.credit, Filter::clone(&stream.filter));
+        (stream.sent, stream.acked, stream.credit, stream.sieve.filter.clone());
     Ok(SubStateResult {
         stream_id,
         state,
