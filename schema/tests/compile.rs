@@ -26,6 +26,14 @@ fn refusal(text: &str) -> String {
     compile_text("app.seam", text).expect_err("it should be refused").to_string()
 }
 
+/// For input that is too large to keep as a file. `SNAPSHOTS=overwrite` rewrites the expectation.
+#[track_caller]
+fn assert_says(name: &str, message: String) {
+    let expected = format!("{}/tests/ui/limits/{name}.stderr", env!("CARGO_MANIFEST_DIR"));
+    let expected = snapbox::Data::read_from(expected.as_ref(), None).raw();
+    snapbox::Assert::new().action_env("SNAPSHOTS").eq(message + "\n", expected);
+}
+
 #[test]
 fn what_no_peer_can_see_leaves_the_digest_alone() {
     let reversed: Vec<_> = APP.lines().rev().collect();
@@ -187,44 +195,33 @@ fn input_past_each_limit_is_refused_by_name() {
         |count: usize, each: &dyn Fn(usize) -> String| (0..count).map(each).collect::<String>();
     let wide = many(1000, &|n| format!("f{n}: u8,\n"));
     let cases = [
-        (" ".repeat(16 << 20), "may hold 16 MiB at most"),
-        (format!("type A = {}", "list<".repeat(100_000)), "nested more than 32 levels"),
-        (format!("struct A {{ a: json = {} }}", "[".repeat(100_000)), "nested more than 32 levels"),
+        ("source", " ".repeat(16 << 20)),
+        ("nested_types", format!("type A = {}", "list<\n".repeat(100_000))),
+        ("nested_values", format!("struct A {{ a: json = {} }}", "[\n".repeat(100_000))),
+        ("fields", format!("struct A {{\n{} }}", many(1025, &|n| format!("f{n}: u8,\n")))),
+        ("variants", format!("enum A {{\n{} }}", many(1025, &|n| format!("v{n},\n")))),
+        ("grants", many(65, &|n| format!("grant g{n}\n"))),
+        ("spreads", many(40, &|n| format!("struct S{n} {{ ...S{} }}\n", n + 1)) + "struct S40 {}"),
+        ("depth", many(150, &|n| format!("type S{n} = S{}\n", n + 1)) + "type S150 = u8"),
         (
-            format!("struct A {{ {} }}", many(1025, &|n| format!("f{n}: u8,\n"))),
-            "1024 fields at most",
+            "recursion",
+            many(20_000, &|n| format!("struct S{n} {{ next?: S{} }}\n", (n + 1) % 20_000)),
         ),
         (
-            format!("enum A {{ {} }}", many(1025, &|n| format!("v{n},\n"))),
-            "more than 1024 variants",
-        ),
-        (many(65, &|n| format!("grant g{n}\n")), "64 grants at most"),
-        (
-            many(40, &|n| format!("struct S{n} {{ ...S{} }}\n", n + 1)) + "struct S40 {}",
-            "more than 32 spreads away",
-        ),
-        (
-            many(20_000, &|n| format!("type S{n} = S{}\n", n + 1)) + "type S20000 = u8",
-            "more than 100 levels deep",
-        ),
-        (
-            many(1025, &|n| format!("struct S{n} {{ next?: S{} }}\n", (n + 1) % 1025)),
-            "recursive together",
-        ),
-        (
+            "total_fields",
             format!(
                 "struct W {{ {wide} }}\n{}",
                 many(500, &|n| format!("struct S{n} {{ ...W }}\n"))
             ),
-            "500000 fields at most",
         ),
-        (format!("type A = string @pattern(\"{}\")", "a".repeat(1025)), "longer than 1024 bytes"),
-        (many(1000, &|n| format!("type A{n} = Nope\n")), "stopped after 100 errors"),
+        ("pattern", format!("type A = string @pattern(\"{}\")", "a".repeat(1025))),
     ];
-    for (declarations, expected) in cases {
-        let message = refusal(&format!("protocol app 1 {{ wire session }}\n{declarations}"));
-        assert!(message.contains(expected), "wanted `{expected}` in:\n{message:.2000}");
+    for (name, declarations) in cases {
+        assert_says(name, refusal(&format!("protocol app 1 {{ wire session }}\n{declarations}")));
     }
+    assert_says("no_file", compile("nowhere.seam").unwrap_err().to_string());
+    let flood = refusal(&format!("{APP}{}", many(1000, &|n| format!("type A{n} = Nope\n"))));
+    assert!(flood.matches("error: ").count() == 100 && flood.ends_with("stopped after 100 errors"));
 }
 
 #[test]
@@ -252,7 +249,7 @@ fn too_many_files_are_refused() {
     }
     let refused = compile_text(folder.path().join("app.seam"), &format!("import \"0.seam\" {APP}"))
         .unwrap_err();
-    assert!(refused.to_string().contains("256 files at most"), "{refused}");
+    assert_says("files", refused.to_string().replace(&format!("{}/", folder.path().display()), ""));
 }
 
 #[test]

@@ -5,5 +5,7 @@ seamwire::include_protocol!("recursion");
 seamwire::include_protocol!("prose");
 seamwire::include_protocol!("shapes");
 seamwire::include_protocol!("bare");
+seamwire::include_protocol!("chatty");
+seamwire::include_protocol!("stamped");
 seamwire::include_protocol!("probe");
 seamwire::include_protocol!("probe_more");

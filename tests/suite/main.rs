@@ -5,6 +5,7 @@ mod command;
 mod envelopes;
 mod exports;
 mod generated;
+mod hosting;
 mod ledger;
 mod manual;
 mod operations;
