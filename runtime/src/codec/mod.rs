@@ -281,9 +281,13 @@ pub fn to_json<C: Codec>(codec: C, value: &C::Value) -> Result<Vec<u8>, Invalid>
     written.map(|()| json).map_err(|error| pass.explain(&error))
 }
 
-/// Reads `json`, which must hold one value and nothing more.
+/// Reads the value that `json` starts with. For a server nothing may follow it. A client is given the
+/// rest of a reply's line, so that a result need not be read once just to find its end.
 pub fn from_json<C: Codec>(codec: C, json: &str, reader: Reader) -> Result<C::Value, Invalid> {
     let (mut input, pass) = (serde_json::Deserializer::from_str(json), Pass::new(reader));
-    let read = codec.decode(&mut input, &pass).and_then(|value| input.end().map(|()| value));
-    read.map_err(|error| pass.explain(&error))
+    let value = codec.decode(&mut input, &pass).map_err(|error| pass.explain(&error))?;
+    if reader == Reader::Server {
+        input.end().map_err(|error| pass.explain(&error))?;
+    }
+    Ok(value)
 }

@@ -36,8 +36,23 @@ struct Parts<'a> {
     non_admitted: bool,
 }
 
+/// A success in the order that servers write it. Its result is left unread, with the rest of the line.
+fn usual_success(line: &str) -> Option<Message<'_>> {
+    let (version, rest) = line.strip_prefix(r#"{"v":"#)?.split_once(',')?;
+    let (id, rest) = rest.strip_prefix(r#""id":""#)?.split_once('"')?;
+    let result = rest.strip_prefix(r#","ok":true,"result":"#)?;
+    Some(Message::Response {
+        version: canonical(version)?,
+        id: Some(canonical(id)?),
+        outcome: Ok(result),
+    })
+}
+
 pub(crate) fn parse(line: &[u8]) -> Result<Message<'_>, Invalid> {
     let line = str::from_utf8(line).map_err(|error| Invalid::from_serde(&error))?;
+    if let Some(success) = usual_success(line) {
+        return Ok(success);
+    }
     let mut input = serde_json::Deserializer::from_str(line);
     let parts =
         input.deserialize_map(Parts::default()).and_then(|parts| input.end().map(|()| parts));

@@ -6,6 +6,8 @@
 //! A request gets its ID when it is first sent, and keeps it. After a resume every unanswered request
 //! goes out again under that ID, and the server's ledger decides whether it runs.
 
+mod answers;
+mod outcomes;
 mod requests;
 mod watches;
 

@@ -1,26 +1,23 @@
-//! A request's way from being made to having an outcome.
+//! Making requests, and giving them their IDs.
 
 use std::collections::VecDeque;
-use std::task::{Poll, Waker};
-use std::time::{Duration, Instant};
+use std::task::Waker;
+use std::time::Instant;
 
-use super::{Machine, Phase, decode};
-use crate::failure::fault;
+use super::{Machine, Phase};
 use crate::json::nests_deeper;
 use crate::registry::Kind;
-use crate::session::*;
-use crate::wire::write::{Writer, built_in};
+use crate::session::REGISTRY;
+use crate::wire::write::Writer;
 use crate::{CallError, ConnectionError, Invalid, Json, wire};
 
 /// Requests that may wait for an ID, and items that may wait to be taken.
-const QUEUED: usize = 65_536;
-const BUSY_PAUSE: Duration = Duration::from_millis(50);
-/// Some servers answer the retry of a refused request with "busy" for good.
-const BUSY_RETRIES: u32 = 20;
+pub(super) const QUEUED: usize = 65_536;
 
 /// Names a request or a watch within this client. It never goes on the wire.
 pub(crate) type Key = u64;
 
+/// A result is JSON text, which the rest of its line may follow.
 pub(super) type Outcome = Result<String, CallError>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,18 +42,18 @@ pub(super) enum Sink {
 pub(super) struct Request {
     method: String,
     params: Vec<u8>,
-    style: Style,
-    sink: Sink,
-    id: Option<u64>,
+    pub(super) style: Style,
+    pub(super) sink: Sink,
+    pub(super) id: Option<u64>,
     /// The server had admitted it before the present connection.
     pub(super) was_admitted: bool,
     /// The server turned it away without using up its ID.
-    turned_away: bool,
-    busy_answers: u32,
-    items: VecDeque<Json>,
-    items_taken: u64,
-    outcome: Option<Outcome>,
-    waker: Option<Waker>,
+    pub(super) turned_away: bool,
+    pub(super) busy_answers: u32,
+    pub(super) items: VecDeque<Json>,
+    pub(super) items_taken: u64,
+    pub(super) outcome: Option<Outcome>,
+    pub(super) waker: Option<Waker>,
 }
 
 /// Whether it is a built-in that the server answers even when the session's window is full.
@@ -214,272 +211,5 @@ impl Machine {
             }
         }
         Ok(())
-    }
-
-    pub(super) fn handle_response(
-        &mut self,
-        id: u64,
-        outcome: Result<&str, Box<Fault>>,
-        now: Instant,
-    ) -> Result<(), ConnectionError> {
-        let Some((&key, request)) =
-            self.sent.get(&id).and_then(|key| Some((key, self.requests.get(key)?)))
-        else {
-            return Ok(());
-        };
-        let refusal = match outcome {
-            Ok(result) if request.style != Style::Method && self.is_receipt(id, result) => {
-                self.deadlines.remove(&key);
-                return Ok(());
-            }
-            Ok(result) => {
-                self.settle(id, Ok(result.to_owned()));
-                return Ok(());
-            }
-            Err(fault)
-                if fault.non_admitted
-                    || fault.is::<RequestExpired>()
-                    || fault.is::<RequestConflict>() =>
-            {
-                fault
-            }
-            Err(fault)
-                if fault.retryable
-                    && fault.is::<CapacityBusy>()
-                    && request.was_admitted
-                    && !self.server_is_seamwire() =>
-            {
-                fault
-            }
-            Err(fault) => {
-                self.settle(id, Err(CallError::Failed(fault)));
-                return Ok(());
-            }
-        };
-        self.handle_refusal(id, key, refusal, now)
-    }
-
-    /// The server has said nothing of what the request did, only that this sending of it did nothing.
-    fn handle_refusal(
-        &mut self,
-        id: u64,
-        key: Key,
-        fault: Box<Fault>,
-        now: Instant,
-    ) -> Result<(), ConnectionError> {
-        let Some(request) = self.requests.get_mut(&key) else { return Ok(()) };
-        let may_pass = fault.is::<CapacityBusy>() || fault.is::<RequestGap>();
-        request.busy_answers += u32::from(request.was_admitted);
-        if may_pass && request.busy_answers <= BUSY_RETRIES {
-            request.turned_away = true;
-            self.retry_at.get_or_insert(now + BUSY_PAUSE);
-            return Ok(());
-        }
-        let (was_admitted, is_expired) = (request.was_admitted, fault.is::<RequestExpired>());
-        let cause = ConnectionError::Refused(fault);
-        let error = if was_admitted || is_expired {
-            self.unknown(id, &cause)
-        } else {
-            CallError::NotSent(cause.clone())
-        };
-        self.settle(id, Err(error));
-        if may_pass || is_expired { Ok(()) } else { Err(cause) }
-    }
-
-    fn is_receipt(&self, id: u64, result: &str) -> bool {
-        result.contains("\"accepted\"")
-            && decode::<Receipt>(result)
-                .is_ok_and(|receipt| receipt.operation_id == self.operation_id(id))
-    }
-
-    fn operation_id(&self, id: u64) -> OperationId {
-        let ids = self
-            .welcome
-            .as_ref()
-            .map(|welcome| wire::operation_id(&welcome.instance_id, &welcome.session_id, id));
-        ids.unwrap_or_default().into()
-    }
-
-    fn unknown(&self, id: u64, cause: &ConnectionError) -> CallError {
-        CallError::OutcomeUnknown { operation_id: self.operation_id(id), cause: cause.clone() }
-    }
-
-    fn id_of(operation_id: &OperationId) -> Option<u64> {
-        operation_id.rsplit('/').next()?.parse().ok()
-    }
-
-    pub(super) fn handle_completed(&mut self, completed: OpCompletedNotification) {
-        let crate::session::Outcome { result, error, .. } = completed.outcome;
-        let outcome = error.map_or_else(
-            || Ok(result.to_string()),
-            |fault| Err(CallError::Failed(Box::new(fault))),
-        );
-        if let Some(id) = Self::id_of(&completed.operation_id) {
-            self.settle(id, outcome);
-        }
-    }
-
-    pub(super) fn handle_item(
-        &mut self,
-        OpItemNotification { operation_id, item }: OpItemNotification,
-    ) -> Result<(), ConnectionError> {
-        let Some(&key) = Self::id_of(&operation_id).and_then(|id| self.sent.get(&id)) else {
-            return Ok(());
-        };
-        let Some(request) = self.requests.get_mut(&key) else { return Ok(()) };
-        if request.items.len() >= QUEUED {
-            return Err(ConnectionError::Protocol(
-                "it sends items without waiting for credit".to_owned(),
-            ));
-        }
-        request.items.push_back(item);
-        request.waker.take().into_iter().for_each(Waker::wake);
-        if request.style != Style::Stream {
-            self.take_item(key);
-        }
-        Ok(())
-    }
-
-    fn take_item(&mut self, key: Key) -> Option<Json> {
-        let request = self.requests.get_mut(&key)?;
-        let item = request.items.pop_front()?;
-        request.items_taken += 1;
-        let (id, count) = (request.id?, request.items_taken);
-        self.notify(
-            "op.ack",
-            &built_in(&OpAckNotification { operation_id: self.operation_id(id), count }),
-        );
-        Some(item)
-    }
-
-    /// The wire is done with the request under this ID.
-    fn settle(&mut self, id: u64, outcome: Outcome) {
-        if let Some(key) = self.sent.remove(&id) {
-            self.deliver(key, outcome);
-        }
-    }
-
-    fn deliver(&mut self, key: Key, outcome: Outcome) {
-        self.deadlines.remove(&key);
-        let Some(request) = self.requests.get_mut(&key) else { return };
-        let (sink, was_admitted) = (request.sink, request.was_admitted);
-        if sink == Sink::Caller {
-            // A timeout has given its answer already.
-            request.outcome.get_or_insert(outcome);
-            return request.waker.take().into_iter().for_each(Waker::wake);
-        }
-        self.requests.remove(&key);
-        match sink {
-            Sink::Watch(watch) => self.handle_watch_answer(watch, outcome, was_admitted),
-            Sink::Nudge(watch) => self.handle_nudge_answer(watch, outcome),
-            Sink::Close => self.end(ConnectionError::Closed),
-            Sink::Caller | Sink::Nobody => {}
-        }
-    }
-
-    /// A request that has an ID stays on the wire after its deadline, since IDs may have no gap.
-    pub(super) fn expire_requests(&mut self, now: Instant) {
-        let Some(timeout) = self.settings.timeout else { return };
-        let fresh = self.requests.range(self.timed + 1..);
-        let fresh = fresh.filter(|(_, request)| {
-            matches!(request.sink, Sink::Caller | Sink::Watch(_)) && request.outcome.is_none()
-        });
-        self.deadlines.extend(fresh.map(|(&key, _)| (key, now + timeout)));
-        self.timed = self.last_key;
-        while let Some(due) = self.deadlines.first_entry().filter(|first| now >= *first.get()) {
-            let (key, cause) = (due.remove_entry().0, ConnectionError::TimedOut);
-            match self.requests.get(&key).map(|request| (request.id, request.sink)) {
-                Some((Some(id), Sink::Caller)) => self.deliver(key, Err(self.unknown(id, &cause))),
-                Some((Some(_), Sink::Watch(watch))) => {
-                    self.fail_watch(watch, CallError::StreamLost(cause))
-                }
-                _ => self.withdraw(key, CallError::NotSent(cause)),
-            }
-        }
-    }
-
-    fn withdraw(&mut self, key: Key, error: CallError) {
-        let remove = |queue: &mut VecDeque<Key>| queue.remove(queue.binary_search(&key).ok()?);
-        if remove(&mut self.unsent).or_else(|| remove(&mut self.urgent)).is_some() {
-            self.deliver(key, Err(error));
-        }
-    }
-
-    pub(super) fn fail_requests(&mut self, cause: &ConnectionError) {
-        for (id, key) in std::mem::take(&mut self.sent) {
-            self.deliver(key, Err(self.unknown(id, cause)));
-        }
-        for key in
-            std::mem::take(&mut self.urgent).into_iter().chain(std::mem::take(&mut self.unsent))
-        {
-            self.deliver(key, Err(CallError::NotSent(cause.clone())));
-        }
-    }
-
-    /// Asks for an operation to stop. One that has not been sent never is.
-    pub(crate) fn cancel(&mut self, key: Key) {
-        match self.requests.get(&key).and_then(|request| request.id) {
-            None => self.withdraw(
-                key,
-                CallError::Failed(fault(OperationCancelled, "it was cancelled before it was sent")),
-            ),
-            Some(id) if self.sent.contains_key(&id) => {
-                let params = built_in(&OpCancelParams { operation_id: self.operation_id(id) });
-                self.enqueue("op.cancel", params, Style::Method, Sink::Nobody);
-            }
-            Some(_) => {}
-        }
-    }
-
-    /// The operation's ID, once it has been sent.
-    pub(crate) fn assigned_id(&self, key: Key) -> Option<OperationId> {
-        Some(self.operation_id(self.requests.get(&key)?.id?))
-    }
-
-    /// Nobody will ask for the outcome. The request itself goes on.
-    pub(crate) fn abandon(&mut self, key: Key) {
-        self.drop_items(key);
-        let Some(request) = self.requests.get_mut(&key) else { return };
-        request.sink = Sink::Nobody;
-        let is_under_way =
-            request.id.map_or(request.outcome.is_none(), |id| self.sent.contains_key(&id));
-        if !is_under_way {
-            self.requests.remove(&key);
-        }
-    }
-
-    /// From now on, items are acknowledged and dropped as they come.
-    pub(crate) fn drop_items(&mut self, key: Key) {
-        if let Some(request) =
-            self.requests.get_mut(&key).filter(|request| request.style == Style::Stream)
-        {
-            request.style = Style::Operation;
-            while self.take_item(key).is_some() {}
-        }
-    }
-
-    /// Gives the outcome once. Call `abandon` afterwards, or instead.
-    pub(crate) fn poll_outcome(&mut self, key: Key, waker: &Waker) -> Poll<Outcome> {
-        let Some(request) = self.requests.get_mut(&key) else {
-            return Poll::Ready(Err(CallError::NotSent(ConnectionError::Closed)));
-        };
-        match &mut request.outcome {
-            Some(outcome) => Poll::Ready(std::mem::replace(outcome, Ok(String::new()))),
-            None => {
-                request.waker = Some(waker.clone());
-                Poll::Pending
-            }
-        }
-    }
-
-    /// `None` once the operation has its outcome and every item is taken.
-    pub(crate) fn poll_item(&mut self, key: Key, waker: &Waker) -> Poll<Option<Json>> {
-        match (self.take_item(key), self.requests.get_mut(&key)) {
-            (None, Some(request)) if request.outcome.is_none() => {
-                request.waker = Some(waker.clone());
-                Poll::Pending
-            }
-            (item, _) => Poll::Ready(item),
-        }
     }
 }

@@ -338,7 +338,10 @@ impl Schedule {
                     self.repeated.iter().any(|line| str::from_utf8(line).unwrap().contains(&mark))
                 };
                 let what = match client.machine.poll_outcome(key, Waker::noop()) {
-                    Poll::Ready(Ok(result)) if result == nonce.to_string() && had == effects => {
+                    Poll::Ready(Ok(result))
+                        if result.split(',').next() == Some(&nonce.to_string())
+                            && had == effects =>
+                    {
                         "acknowledged calls"
                     }
                     Poll::Ready(Err(CallError::NotSent(_)))

@@ -1,0 +1,145 @@
+//! How a request ends, and how its caller learns of that.
+
+use std::collections::VecDeque;
+use std::task::{Poll, Waker};
+use std::time::Instant;
+
+use super::Machine;
+use super::requests::{Key, Outcome, Sink, Style};
+use crate::failure::fault;
+use crate::session::{OpCancelParams, OperationCancelled, OperationId};
+use crate::wire::write::built_in;
+use crate::{CallError, ConnectionError, Json};
+
+impl Machine {
+    /// The wire is done with the request under this ID.
+    pub(super) fn settle(&mut self, id: u64, outcome: Outcome) {
+        if let Some(key) = self.sent.remove(&id) {
+            self.deliver(key, outcome);
+        }
+    }
+
+    fn deliver(&mut self, key: Key, outcome: Outcome) {
+        self.deadlines.remove(&key);
+        let Some(request) = self.requests.get_mut(&key) else { return };
+        let (sink, was_admitted) = (request.sink, request.was_admitted);
+        if sink == Sink::Caller {
+            // A timeout has given its answer already.
+            request.outcome.get_or_insert(outcome);
+            return request.waker.take().into_iter().for_each(Waker::wake);
+        }
+        self.requests.remove(&key);
+        match sink {
+            Sink::Watch(watch) => self.handle_watch_answer(watch, outcome, was_admitted),
+            Sink::Nudge(watch) => self.handle_nudge_answer(watch, outcome),
+            Sink::Close => self.end(ConnectionError::Closed),
+            Sink::Caller | Sink::Nobody => {}
+        }
+    }
+
+    /// A request that has an ID stays on the wire after its deadline, since IDs may have no gap.
+    pub(super) fn expire_requests(&mut self, now: Instant) {
+        let Some(timeout) = self.settings.timeout else { return };
+        let fresh = self.requests.range(self.timed + 1..);
+        let fresh = fresh.filter(|(_, request)| {
+            matches!(request.sink, Sink::Caller | Sink::Watch(_)) && request.outcome.is_none()
+        });
+        self.deadlines.extend(fresh.map(|(&key, _)| (key, now + timeout)));
+        self.timed = self.last_key;
+        while let Some(due) = self.deadlines.first_entry().filter(|first| now >= *first.get()) {
+            let (key, cause) = (due.remove_entry().0, ConnectionError::TimedOut);
+            match self.requests.get(&key).map(|request| (request.id, request.sink)) {
+                Some((Some(id), Sink::Caller)) => self.deliver(key, Err(self.unknown(id, &cause))),
+                Some((Some(_), Sink::Watch(watch))) => {
+                    self.fail_watch(watch, CallError::StreamLost(cause))
+                }
+                _ => self.withdraw(key, CallError::NotSent(cause)),
+            }
+        }
+    }
+
+    fn withdraw(&mut self, key: Key, error: CallError) {
+        let remove = |queue: &mut VecDeque<Key>| queue.remove(queue.binary_search(&key).ok()?);
+        if remove(&mut self.unsent).or_else(|| remove(&mut self.urgent)).is_some() {
+            self.deliver(key, Err(error));
+        }
+    }
+
+    pub(super) fn fail_requests(&mut self, cause: &ConnectionError) {
+        for (id, key) in std::mem::take(&mut self.sent) {
+            self.deliver(key, Err(self.unknown(id, cause)));
+        }
+        for key in
+            std::mem::take(&mut self.urgent).into_iter().chain(std::mem::take(&mut self.unsent))
+        {
+            self.deliver(key, Err(CallError::NotSent(cause.clone())));
+        }
+    }
+
+    /// Asks for an operation to stop. One that has not been sent never is.
+    pub(crate) fn cancel(&mut self, key: Key) {
+        match self.requests.get(&key).and_then(|request| request.id) {
+            None => self.withdraw(
+                key,
+                CallError::Failed(fault(OperationCancelled, "it was cancelled before it was sent")),
+            ),
+            Some(id) if self.sent.contains_key(&id) => {
+                let params = built_in(&OpCancelParams { operation_id: self.operation_id(id) });
+                self.enqueue("op.cancel", params, Style::Method, Sink::Nobody);
+            }
+            Some(_) => {}
+        }
+    }
+
+    /// The operation's ID, once it has been sent.
+    pub(crate) fn assigned_id(&self, key: Key) -> Option<OperationId> {
+        Some(self.operation_id(self.requests.get(&key)?.id?))
+    }
+
+    /// Nobody will ask for the outcome. The request itself goes on.
+    pub(crate) fn abandon(&mut self, key: Key) {
+        self.drop_items(key);
+        let Some(request) = self.requests.get_mut(&key) else { return };
+        request.sink = Sink::Nobody;
+        let is_under_way =
+            request.id.map_or(request.outcome.is_none(), |id| self.sent.contains_key(&id));
+        if !is_under_way {
+            self.requests.remove(&key);
+        }
+    }
+
+    /// From now on, items are acknowledged and dropped as they come.
+    pub(crate) fn drop_items(&mut self, key: Key) {
+        if let Some(request) =
+            self.requests.get_mut(&key).filter(|request| request.style == Style::Stream)
+        {
+            request.style = Style::Operation;
+            while self.take_item(key).is_some() {}
+        }
+    }
+
+    /// Gives the outcome once. Call `abandon` afterwards, or instead.
+    pub(crate) fn poll_outcome(&mut self, key: Key, waker: &Waker) -> Poll<Outcome> {
+        let Some(request) = self.requests.get_mut(&key) else {
+            return Poll::Ready(Err(CallError::NotSent(ConnectionError::Closed)));
+        };
+        match &mut request.outcome {
+            Some(outcome) => Poll::Ready(std::mem::replace(outcome, Ok(String::new()))),
+            None => {
+                request.waker = Some(waker.clone());
+                Poll::Pending
+            }
+        }
+    }
+
+    /// `None` once the operation has its outcome and every item is taken.
+    pub(crate) fn poll_item(&mut self, key: Key, waker: &Waker) -> Poll<Option<Json>> {
+        match (self.take_item(key), self.requests.get_mut(&key)) {
+            (None, Some(request)) if request.outcome.is_none() => {
+                request.waker = Some(waker.clone());
+                Poll::Pending
+            }
+            (item, _) => Poll::Ready(item),
+        }
+    }
+}
