@@ -177,6 +177,7 @@ fn running_servers_are_listed_and_found_by_protocol() {
     here(&["call", "--protocol", "other", "sys.ping"]).fails(1, &socket);
     counter.stop(Signal::KILL);
     assert_eq!(here(&["ls"]).success(), "");
+    assert_eq!(fs::read_dir(folder.join("seamwire")).unwrap().count(), 0);
     counter.call(&["sys.ping"]).fails(1, "no longer running");
 }
 

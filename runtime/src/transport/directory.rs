@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use super::unix::{Made, check_private, is_listening, own_user, private_folder};
+use super::unix::{Made, check_private, is_dead, own_user, private_folder};
 use crate::{Registry, hex};
 
 /// A server of this user's that is listening now.
@@ -59,15 +59,18 @@ pub(super) fn announce(socket: &Path, protocol: &Registry) -> Option<Announcemen
     Some(Announcement { note: Some(written.ok()?), folder })
 }
 
-/// Lists this user's running servers, in order of protocol.
+/// Lists this user's running servers, in order of protocol. It clears the notes that killed ones left.
 pub fn running_servers() -> Vec<RunningServer> {
     let folder = folder();
     let notes =
         check_private(&folder).ok().and_then(|()| fs::read_dir(folder).ok()).into_iter().flatten();
-    let mut servers: Vec<_> = notes
-        .filter_map(|note| read(&note.ok()?.path()))
-        .filter(|server| is_listening(&server.socket))
-        .collect();
+    let mut servers = Vec::new();
+    for path in notes.flatten().map(|note| note.path()) {
+        match read(&path) {
+            Some(server) if is_dead(&server.socket) => drop(fs::remove_file(path)),
+            server => servers.extend(server),
+        }
+    }
     servers.sort();
     servers
 }

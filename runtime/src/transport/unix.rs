@@ -215,9 +215,11 @@ pub(crate) async fn connect(socket: &Path) -> io::Result<UnixStream> {
     UnixStream::connect(socket).await
 }
 
-/// Whether something listens at `socket`. No byte is sent.
-pub(super) fn is_listening(socket: &Path) -> bool {
-    net::UnixStream::connect(socket).is_ok()
+/// Whether it is certain that nothing listens at `socket`. No byte is sent.
+pub(super) fn is_dead(socket: &Path) -> bool {
+    use io::ErrorKind::{ConnectionRefused, NotFound};
+    net::UnixStream::connect(socket)
+        .is_err_and(|error| matches!(error.kind(), NotFound | ConnectionRefused))
 }
 
 /// Catches SIGTERM and Ctrl-C from now on, and completes at the first.
