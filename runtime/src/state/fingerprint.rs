@@ -2,7 +2,7 @@
 //!
 //! Key order, spacing and escapes make no difference. The spelling of a number does, and absent
 //! parameters differ from `{}`. Retries are rare, so a short request is kept as it came, and is brought
-//! into canonical form only if its ID comes again with other bytes.
+//! into canonical form only if its ID comes again.
 
 use sha2::{Digest, Sha256};
 

@@ -148,7 +148,7 @@ impl Schema {
     }
 
     /// Whether a value of `ty` can hold a float, and so has no total equality.
-    pub fn holds_float(&self, ty: &Type) -> bool {
+    pub(super) fn holds_float(&self, ty: &Type) -> bool {
         ty.levels().any(|ty| match ty.kind {
             TypeKind::Float(_) => true,
             TypeKind::Named(id) => self[id].has_float,

@@ -109,6 +109,10 @@ impl ProbeHandler for Handlers {
     }
 
     async fn probe_limit(&self, call: Call) -> Answer<Option<u64>> {
+        assert_eq!(
+            ["write", "secret", "unknown"].map(|grant| call.has_grant(grant)),
+            [true, false, false]
+        );
         Ok(call.limit("probes"))
     }
 
