@@ -15,7 +15,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::session::ExportKind;
-use crate::state::exports::Description;
+use crate::state::exports::{Description, Slot};
 use crate::{Hub, Invalid, Json};
 
 /// The most that any export may take as JSON.
@@ -136,8 +136,8 @@ macro_rules! handles {
         $(#[$docs])*
         pub struct $handle<T> {
             hub: Hub,
-            name: &'static str,
-            encode: fn(&T) -> Result<Json, Invalid>,
+            pub(crate) name: &'static str,
+            pub(crate) encode: fn(&T) -> Result<Json, Invalid>,
         }
 
         impl<T> Handle for $handle<T> {
@@ -173,13 +173,37 @@ handles! {
     Derived;
 }
 
+/// A new state for an export.
+pub(crate) enum Change {
+    Value { json: Arc<Json>, dirty: bool },
+    Items(Vec<Arc<Json>>),
+}
+
+impl Change {
+    pub(crate) fn value(json: Json, dirty: bool) -> Self {
+        Self::Value { json: Arc::new(json), dirty }
+    }
+
+    /// True if that makes a new version.
+    pub(crate) fn apply(self, slot: &mut Slot) -> bool {
+        match self {
+            Self::Value { json, dirty } => {
+                slot.dirty = dirty;
+                slot.value.replace(Arc::clone(&json)) != Some(json)
+            }
+            Self::Items(items) => {
+                let (len, is_new) = (slot.items.as_slice().len(), slot.items.as_slice() != items);
+                if is_new {
+                    slot.items.splice(0..len, items);
+                }
+                is_new
+            }
+        }
+    }
+}
+
 fn store(hub: &Hub, name: &'static str, json: Json) -> Result<(), Invalid> {
-    hub.change(name, |slot| {
-        slot.dirty = false;
-        let is_new = slot.value.as_deref() != Some(&json);
-        slot.value = Some(Arc::new(json));
-        Ok(is_new)
-    })
+    hub.change(name, |slot| Ok(Change::value(json, false).apply(slot)))
 }
 
 impl<T> Value<T> {
@@ -229,6 +253,16 @@ impl<T> Collection<T> {
         self.edit(|_| range, items)
     }
 
+    pub(crate) fn encode_all<'a>(
+        &self,
+        items: impl IntoIterator<Item = &'a T>,
+    ) -> Result<Vec<Arc<Json>>, Invalid>
+    where
+        T: 'a,
+    {
+        items.into_iter().map(|item| (self.encode)(item).map(Arc::new)).collect()
+    }
+
     fn edit<'a>(
         &self,
         range: impl FnOnce(usize) -> Range<usize>,
@@ -237,10 +271,7 @@ impl<T> Collection<T> {
     where
         T: 'a,
     {
-        let new: Vec<_> = items
-            .into_iter()
-            .map(|item| (self.encode)(item).map(Arc::new))
-            .collect::<Result<_, _>>()?;
+        let new = self.encode_all(items)?;
         self.hub.change(self.name, |slot| {
             let all = slot.items.as_slice();
             let range = range(all.len());

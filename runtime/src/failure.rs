@@ -62,7 +62,7 @@ impl<E> Failure<E> {
     /// The parameters fit the schema and still make no sense. The caller gets
     /// `protocol.invalid_params`.
     pub fn invalid_params(detail: impl Into<String>) -> Self {
-        Self(Cause::Wire(fault(session::ProtocolInvalidParams, detail)))
+        Self(Cause::Wire(Fault::of(session::ProtocolInvalidParams, detail)))
     }
 }
 
@@ -81,6 +81,27 @@ impl<E: SchemaError> Failure<E> {
 impl<X: SchemaError, E: From<X>> From<X> for Failure<E> {
     fn from(error: X) -> Self {
         Self(Cause::Declared(error.into(), None))
+    }
+}
+
+/// For code that several handlers share. The error must be one that the method throws, or one that any
+/// call can end with. Another is the handler's mistake, so its caller gets `internal.panic`.
+impl<E: SchemaError> From<Box<Fault>> for Failure<E> {
+    fn from(fault: Box<Fault>) -> Self {
+        let is_allowed = fault.is::<E>()
+            || fault.is::<session::ProtocolInvalidParams>()
+            || fault.is::<session::OperationCancelled>()
+            || fault.is::<session::InternalPanic>();
+        if is_allowed {
+            return Self(Cause::Wire(fault));
+        }
+        Invalid::new(format!("it failed with an error that it does not declare: {fault}")).into()
+    }
+}
+
+impl From<Stopped> for Box<Fault> {
+    fn from(stopped: Stopped) -> Self {
+        stopped.0
     }
 }
 
@@ -119,21 +140,23 @@ impl Display for Fault {
 }
 
 impl Fault {
+    /// An error as it travels, with an explanation for people.
+    pub fn of(error: impl SchemaError, detail: impl Into<String>) -> Box<Self> {
+        error.to_fault().map_or_else(
+            |invalid| broken_contract(&invalid),
+            |fault| Box::new(Self { detail: Some(detail.into()), ..fault }),
+        )
+    }
+
     /// Whether this is the error `E`.
     pub fn is<E: SchemaError>(&self) -> bool {
         E::from_fault(self).is_some()
     }
 }
 
-/// One of the wire's own errors. None of them has fields, so this cannot fail.
-pub(crate) fn fault(error: impl SchemaError, detail: impl Into<String>) -> Box<Fault> {
-    let plain = error.to_fault().unwrap_or_else(|_| Fault::new(error.to_string()));
-    Box::new(Fault { detail: Some(detail.into()), ..plain })
-}
-
 pub(crate) fn broken_contract(invalid: &Invalid) -> Box<Fault> {
     tracing::error!(%invalid, "a handler produced a value that its schema forbids");
-    fault(
+    Fault::of(
         session::InternalPanic,
         format!("the handler produced a value that the schema forbids: {invalid}"),
     )

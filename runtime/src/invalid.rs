@@ -65,9 +65,9 @@ impl Invalid {
         self.0.path.len()
     }
 
-    /// The outermost field at fault.
-    pub(crate) fn field(&self) -> Option<&str> {
-        self.0.path.last().map(String::as_str)
+    /// The way to the part at fault, outermost first: `steps`, `[2]`, `by`.
+    pub fn path(&self) -> impl Iterator<Item = &str> {
+        self.0.path.iter().rev().map(String::as_str)
     }
 }
 

@@ -34,12 +34,12 @@ pub use client::{
     Subscription, TypedClient, Wait, connect,
 };
 pub use failure::{Answer, Failure, NoError, SchemaError, Stopped};
-pub use hub::Hub;
+pub use hub::{Batch, Hub};
 pub use invalid::Invalid;
 pub use json::Json;
 pub use registry::Registry;
 pub use server::{
-    Background, Call, Counters, Items, Listening, Operation, Server, Service, StartError,
+    Background, Call, Counters, Incoming, Items, Listening, Operation, Server, Service, StartError,
 };
 pub use transport::{Endpoint, RunningServer, running_servers};
 

@@ -3,7 +3,7 @@ pub use serde;
 pub use crate::client::calls::{call, notify, start};
 pub use crate::failure::{error_from_fault, error_to_fault};
 pub use crate::redact::{Redacted, Sizes};
-pub use crate::registry::Contents;
+pub use crate::registry::{Additions, Contents};
 pub use crate::server::service::{Job, Request};
 pub use crate::{__data as data, __error as error};
 

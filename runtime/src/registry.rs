@@ -19,9 +19,26 @@ pub struct Contents {
     /// The wire's built-ins, or the protocol that this one extends.
     pub below: Option<&'static Registry>,
     pub built_in: bool,
-    pub extends_built_ins: bool,
+    pub additions: Additions,
     /// Those that a service handles come first, in the order that it numbers them.
     pub entries: &'static [Entry],
+}
+
+/// What a protocol adds to the built-ins with `extend`, by names on the wire.
+#[doc(hidden)]
+#[derive(Debug)]
+#[allow(missing_docs)]
+pub struct Additions {
+    pub stamp: &'static [&'static str],
+    pub receipt: &'static [&'static str],
+    pub status: &'static [&'static str],
+    /// The built-in methods that its own service answers. It numbers them after its entries.
+    pub taken_over: &'static [&'static str],
+}
+
+#[allow(missing_docs)]
+impl Additions {
+    pub const NONE: Self = Self { stamp: &[], receipt: &[], status: &[], taken_over: &[] };
 }
 
 impl Registry {

@@ -13,9 +13,10 @@ use crate::syntax::{self, Parsed};
 
 const SESSION: &str = "seamwire:session";
 
-const EMBEDDED: [(&str, &str); 4] = [
+const EMBEDDED: [(&str, &str); 5] = [
     (SESSION, include_str!("../session.seam")),
     ("seamwire:ldp", include_str!("../ldp.seam")),
+    ("seamwire:drive", include_str!("../drive.seam")),
     ("seamwire:waos", include_str!("../waos.seam")),
     ("seamwire:hyprune", include_str!("../hyprune.seam")),
 ];

@@ -3,8 +3,8 @@
 use seamwire_schema::model::{Role, Shape, Type, TypeKind};
 use seamwire_schema::{Schema, compile, compile_text};
 
-const SHIPPED: [&str; 4] =
-    ["seamwire:session", "seamwire:ldp", "seamwire:waos", "seamwire:hyprune"];
+const SHIPPED: [&str; 5] =
+    ["seamwire:session", "seamwire:ldp", "seamwire:drive", "seamwire:waos", "seamwire:hyprune"];
 
 const APP: &str = "
 protocol app 1 { wire session }
@@ -132,7 +132,11 @@ fn the_source_that_a_server_hands_out_is_the_same_contract() {
     for name in SHIPPED {
         let schema = compile(name).unwrap();
         let source = &schema[schema.own_layer()].source;
-        assert_eq!(digest(source), schema.contract_digest(schema.own_layer()), "{name}");
+        let layers = schema.layers().filter(|&layer| layer >= schema.base_layer());
+        let sources: Vec<_> = layers.map(|layer| schema[layer].source.as_str()).collect();
+        let again = seamwire_schema::compile_described(&sources).unwrap().pop().unwrap();
+        let [theirs, ours] = [&again, &schema].map(|each| each.contract_digest(each.own_layer()));
+        assert_eq!(theirs, ours, "{name}");
         assert!(
             !source.lines().any(|line| line.starts_with("// ")),
             "{name} keeps a plain comment"

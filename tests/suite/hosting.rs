@@ -2,8 +2,8 @@
 
 use seamwire::session::{Filter, OperationTerminalEvent};
 use seamwire::{Answer, Connector, Endpoint, Operation, Server, Start, TypedClient, Wait};
+use seamwire_tests::chatty;
 use seamwire_tests::probe::{ProbeClient, ProbeCountParams, ProbeTickedEvent};
-use seamwire_tests::{chatty, stamped};
 
 use crate::support::private_folder;
 use crate::support::probe::parts;
@@ -69,8 +69,6 @@ impl chatty::ChattyHandler for App {
     }
 }
 
-impl stamped::StampedHandler for App {}
-
 #[test]
 fn a_schema_can_show_the_end_of_every_operation_to_everyone() {
     let folder = private_folder();
@@ -85,12 +83,4 @@ fn a_schema_can_show_the_end_of_every_operation_to_everyone() {
     let ended =
         events.next().wait().unwrap().unwrap().to::<OperationTerminalEvent>().unwrap().unwrap();
     assert!(ended.operation_id.contains(owner.connection().welcome().session_id.as_str()));
-}
-
-#[test]
-fn a_server_does_not_start_with_fields_that_it_would_leave_out() {
-    let folder = private_folder();
-    let refused = Server::new(stamped::StampedService::new(App))
-        .listen(&Endpoint::unix(folder.path().join("s")));
-    assert!(refused.unwrap_err().to_string().contains("`stamped` uses `extend`"));
 }

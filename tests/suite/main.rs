@@ -1,5 +1,6 @@
 //! The tests that cross crates. They are one program, so that they are linked once.
 
+mod additions;
 mod client;
 mod command;
 mod envelopes;

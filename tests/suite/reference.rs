@@ -6,7 +6,7 @@ use std::fs;
 use seamwire::session::SessionClient;
 use seamwire::{Connector, Registry, Wait};
 use seamwire_codegen::Target;
-use seamwire_protocols::{hyprune, ldp, waos};
+use seamwire_protocols::{drive, hyprune, ldp, waos};
 
 use crate::support::process::Served;
 use crate::support::repository;
@@ -104,7 +104,7 @@ fn page(protocol: &str) -> String {
 
 #[test]
 fn docs_match_registry() {
-    let shipped = [&ldp::REGISTRY, &waos::REGISTRY, &hyprune::REGISTRY];
+    let shipped = [&ldp::REGISTRY, &drive::REGISTRY, &waos::REGISTRY, &hyprune::REGISTRY];
     let shipped = shipped.map(|registry| {
         (registry.name(), (registered(registry), registry.contract_digest().to_owned()))
     });
@@ -154,7 +154,9 @@ fn drift_is_caught_and_named() {
 
 #[test]
 fn the_committed_reference_is_fresh_and_has_a_sample_for_every_method() {
-    for schema in [COUNTER, "schema/ldp.seam", "schema/waos.seam", "schema/hyprune.seam"] {
+    for schema in
+        [COUNTER, "schema/ldp.seam", "schema/drive.seam", "schema/waos.seam", "schema/hyprune.seam"]
+    {
         let schema = seamwire_schema::compile(repository().join(schema)).unwrap();
         let files = seamwire_codegen::generate(&schema, Target::Markdown);
         assert!(

@@ -39,8 +39,8 @@ impl Module<'_> {
         let below = below.map_or(quote!(None), |path| quote!(Some(&#path REGISTRY)));
         let (name, version, wire) =
             (&protocol.decl.wire_name, &protocol.version, schema.wire.kind().name());
-        let (built_in, extends_built_ins, entries) =
-            (protocol.built_in, protocol.extends_built_ins, self.registry_entries());
+        let (built_in, additions, entries) =
+            (protocol.built_in, self.additions(), self.registry_entries());
         let source = if built_in { "" } else { &protocol.source };
         let registry = quote! {
             /// Everything that the protocol declares.
@@ -56,7 +56,7 @@ impl Module<'_> {
                     schema_digest: SCHEMA_DIGEST,
                     below: ::core::option::Option::#below,
                     built_in: #built_in,
-                    extends_built_ins: #extends_built_ins,
+                    additions: #additions,
                     entries: &[#(#entries),*],
                     source: #source,
                 })
@@ -65,8 +65,20 @@ impl Module<'_> {
         vec![digests, registry]
     }
 
+    fn additions(self) -> TokenStream {
+        if !self.schema[self.layer].extends_built_ins {
+            return quote!(__seam::Additions::NONE);
+        }
+        let [stamp, receipt, status] = ["Stamp", "Receipt", "Status"].map(|built_in| {
+            let names = self.schema.added_to(built_in).map(|field| &field.decl.wire_name);
+            quote!(&[#(#names),*])
+        });
+        let taken = self.schema.taken_over(self.layer).map(|method| &method.decl.wire_name);
+        quote!(__seam::Additions { stamp: #stamp, receipt: #receipt, status: #status, taken_over: &[#(#taken),*] })
+    }
+
     /// Methods come first and then client notifications, which is how `server` numbers them.
-    fn registry_entries(self) -> Vec<TokenStream> {
+    pub(super) fn registry_entries(self) -> Vec<TokenStream> {
         let schema = self.schema;
         let mut entries = Vec::new();
         let mut add = |kind: TokenStream, decl: &Decl, grants: &[GrantId], more: TokenStream| {

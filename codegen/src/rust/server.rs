@@ -59,6 +59,12 @@ impl<'a> Module<'a> {
         })
     }
 
+    /// The built-ins that this protocol answers itself. Their places follow the registry's own entries.
+    fn taken_over(self) -> impl Iterator<Item = (usize, Handled<'a>)> {
+        (self.registry_entries().len()..)
+            .zip(self.schema.taken_over(self.layer).map(Handled::Method))
+    }
+
     pub(super) fn signature(self, handled: Handled<'_>) -> Signature {
         let seamwire =
             if self.place == Place::Outside { quote!(seamwire) } else { quote!(::seamwire) };
@@ -111,8 +117,18 @@ impl<'a> Module<'a> {
             let (arguments, output) = (arguments.iter().map(|(name, ty)| quote!(#name: #ty)), output.unwrap_or(quote!(())));
             quote!(#docs fn #name(&self, #(#arguments),*) -> impl ::core::future::Future<Output = #output> + ::core::marker::Send;)
         });
-        let arms: Vec<_> = self
-            .handled()
+        let built_ins = self.taken_over().map(|(_, handled)| {
+            let (docs, Signature { name, arguments, output }) =
+                (self.call_docs(handled), self.signature(handled));
+            let arguments = arguments.iter().map(|(name, ty)| quote!(#name: #ty));
+            quote! {
+                #docs
+                ///
+                /// The protocol adds to the built-ins, so it answers this one. `Call::built_in` does the wire's part.
+                fn #name(&self, #(#arguments),*) -> #output;
+            }
+        });
+        let arms: Vec<_> = (self.handled().chain(self.taken_over()))
             .map(|(index, handled)| self.dispatch(&handler, index, handled))
             .collect();
         let prepare = match arms.len() {
@@ -130,7 +146,7 @@ impl<'a> Module<'a> {
                 /// What a server of this protocol does. Write each method as an `async fn`.
                 ///
                 /// Grants and constraints have been checked by the time that one is called.
-                #visibility trait #handler: ::core::marker::Send + ::core::marker::Sync + 'static { #(#methods)* }
+                #visibility trait #handler: ::core::marker::Send + ::core::marker::Sync + 'static { #(#methods)* #(#built_ins)* }
             },
             quote!(#about #[derive(Debug)] #visibility struct #service<__H>(::std::sync::Arc<__H>);),
             quote! {
@@ -187,11 +203,12 @@ impl<'a> Module<'a> {
             quote!(let items = __seam::Request::items(&call, |item| __seam::encode(item, #codec));)
         });
         let items = item.map(|_| quote!(, items));
+        let awaited = self.owns(handled.decl()).then(|| quote!(.await));
         // The trait is named, so that a method called `clone` is the handler's and not the `Arc`'s.
         quote! {
             #index => request.#how(#params, #result move |call, #taken| async move {
                 #make_items
-                <__H as #handler>::#name(&handler, call #passed #items).await
+                <__H as #handler>::#name(&handler, call #passed #items) #awaited
             })
         }
     }

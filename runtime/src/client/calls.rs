@@ -13,7 +13,7 @@ use super::{CallError, Connection};
 use crate::codec::{self, Codec};
 use crate::session::OperationId;
 use crate::transport::pump::now;
-use crate::{Invalid, NoError, SchemaError};
+use crate::{Invalid, Json, NoError, SchemaError};
 
 type Decode<T> = fn(&str) -> Result<T, Invalid>;
 
@@ -124,6 +124,12 @@ impl<T, E, I> Running<T, E, I> {
     /// The ID by which the server knows it, once it has been sent.
     pub fn id(&self) -> Option<OperationId> {
         self.with_machine(|machine, key| machine.assigned_id(key))?
+    }
+
+    /// The whole `outcome` that `op.completed` brought, once [`next`](Self::next) has given `None` for an
+    /// operation of [`Connection::start_json`]. A refusal or a replay comes without one.
+    pub fn outcome(&self) -> Option<Json> {
+        self.with_machine(|machine, key| machine.completion(key))?
     }
 
     /// The next item, or `None` once the operation has ended.

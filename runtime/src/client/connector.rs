@@ -42,6 +42,7 @@ impl Connector {
             reconnect_for: Duration::from_secs(5),
             resume: None,
             keep_session: false,
+            credit: None,
         };
         Self { token_file: token_path(&socket), socket, settings }
     }
@@ -67,6 +68,13 @@ impl Connector {
     /// How long to try to get a lost connection back: 5 seconds. Calls wait meanwhile, and fail after.
     pub fn reconnect_for(mut self, duration: Duration) -> Self {
         self.settings.reconnect_for = duration.min(LONGEST);
+        self
+    }
+
+    /// How many records the server may send a subscription ahead of its reader: 8, or the server's
+    /// `stream_credit_max` if that is less.
+    pub fn credit(mut self, records: u32) -> Self {
+        self.settings.credit = Some(records);
         self
     }
 

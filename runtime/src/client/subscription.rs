@@ -32,6 +32,10 @@ pub struct Observed {
     pub cursor: u64,
     /// Where the app stood.
     pub cut: u64,
+    /// The same as a `session::Stamp`, with whatever the protocol adds to that.
+    pub stamp: Json,
+    /// Its place among the events of its record, before any filter.
+    pub ordinal: u32,
     /// The event's name in the schema.
     pub class: String,
     /// The export or operation that it is about.
@@ -104,6 +108,11 @@ impl<T> Subscription<T> {
         self.snapshot.as_ref()
     }
 
+    /// What `sub.state` and `sub.cancel` know it by. Each new connection gives it another.
+    pub fn stream_id(&self) -> Option<String> {
+        self.connection.shared().look(|machine| machine.stream_id(self.key))
+    }
+
     /// The next event, or `None` after the error that ended the subscription. It is cancel-safe.
     pub async fn next(&mut self) -> Option<Result<T, CallError>> {
         poll_fn(|cx| Pin::new(&mut *self).poll_next(cx)).await
@@ -126,11 +135,13 @@ impl<T> Stream for Subscription<T> {
                     .change(|machine| machine.poll_record(self.key, cx.waker()))
             ) {
                 Ok(record) => {
-                    let (cursor, cut) = (record.cursor, record.cut);
-                    let events = record.events.into_iter();
+                    let (cursor, cut) = (record.data.cursor, record.data.cut);
+                    let events = record.data.events.into_iter();
                     self.events.extend(events.map(|event| Observed {
                         cursor,
                         cut,
+                        stamp: record.stamp.clone(),
+                        ordinal: event.ordinal,
                         class: event.class,
                         name: event.name,
                         payload: event.payload,

@@ -1,15 +1,16 @@
 //! Whether a request runs, is answered from the ledger, or is refused.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 
 use super::call::{Call, Caller};
 use super::routes::Route;
 use super::runner::Work;
+use super::screen::Incoming;
 use super::service::Job;
 use super::session::{Running, State};
 use super::shared::count;
 use crate::Invalid;
-use crate::failure::fault;
 use crate::registry::Kind;
 use crate::session::{self, Fault};
 use crate::state::fingerprint::Fingerprint;
@@ -37,7 +38,8 @@ impl Caller {
     ) -> Result<(), Box<Fault>> {
         let Some(id) = envelope.id else { return self.admit_notification(envelope, prepared) };
         let fingerprint = Fingerprint::new(&envelope.method, envelope.params);
-        let permitted = self.permit(&envelope.method, prepared);
+        let permitted =
+            self.screen(id, &prepared).and_then(|()| self.permit(&envelope.method, prepared));
         let shared = &self.shared;
         let mut state = self.session.state();
         self.check_current(&state)?;
@@ -46,37 +48,38 @@ impl Caller {
             Verdict::Fresh => {}
             Verdict::Retry(entry) => return self.replay(entry, next_id),
             Verdict::Conflict => {
-                return Err(fault(
+                return Err(Fault::of(
                     session::RequestConflict,
                     "this ID was used for a different request",
                 ));
             }
             Verdict::Expired => {
-                return Err(fault(
+                return Err(Fault::of(
                     session::RequestExpired,
                     "this ID was used, and its outcome is no longer kept",
                 ));
             }
             Verdict::Gap(expected) => {
-                return Err(fault(session::RequestGap, format!("expected id {expected}")));
+                return Err(Fault::of(session::RequestGap, format!("expected id {expected}")));
             }
         }
-        let cut = shared.hub.cut();
+        let stamp = shared.hub.stamp();
         match permitted {
             Ok((route, job)) => {
                 self.check_room(&state, route)?;
                 state.ledger.admit(
                     fingerprint,
-                    cut,
+                    stamp,
                     Running { signal: job.signal.clone(), ..Running::default() },
                 );
                 count(&shared.tally.admitted);
                 Work::new(Call { caller: Arc::clone(self), id }, route, job).submit(state);
             }
+            Err(busy) if busy.is::<session::CapacityBusy>() => return Err(busy),
             Err(refusal) => {
-                state.ledger.admit(fingerprint, cut, Running::default());
+                state.ledger.admit(fingerprint, stamp.clone(), Running::default());
                 count(&shared.tally.admitted);
-                let outcome = Outcome { result: Err(refusal), cut };
+                let outcome = Outcome { result: Err(refusal), stamp };
                 state.ledger.finish(id, outcome, &shared.limits, |_, outcome| {
                     self.link.answer(id, outcome)
                 });
@@ -91,7 +94,7 @@ impl Caller {
         prepared: Prepared<'_>,
     ) -> Result<(), Box<Fault>> {
         if let Some((_, Err(invalid))) = &prepared {
-            return Err(fault(session::ProtocolMalformed, invalid.to_string()));
+            return Err(Fault::of(session::ProtocolMalformed, invalid.to_string()));
         }
         let (route, job) = self.permit(&envelope.method, prepared)?;
         let state = self.session.state();
@@ -104,6 +107,17 @@ impl Caller {
         Ok(())
     }
 
+    fn screen(self: &Arc<Self>, id: u64, prepared: &Prepared<'_>) -> Result<(), Box<Fault>> {
+        let (Some(screen), Some((route, job))) = (&self.shared.screen, prepared) else {
+            return Ok(());
+        };
+        let call = &Call { caller: Arc::clone(self), id };
+        let incoming = Incoming { call, entry: route.entry, invalid: job.as_ref().err() };
+        catch_unwind(AssertUnwindSafe(|| screen(&incoming))).unwrap_or_else(|_| {
+            Err(Fault::of(session::InternalPanic, "the server's screen panicked"))
+        })
+    }
+
     fn permit<'a>(
         &self,
         method: &str,
@@ -112,13 +126,13 @@ impl Caller {
         let (routes, held) = (&self.shared.routes, self.session.viewer.grants);
         let Some((route, job)) = prepared else {
             let advice = routes.suggest(method, &[Kind::Method, Kind::Operation]);
-            return Err(fault(
+            return Err(Fault::of(
                 session::ProtocolUnknownMethod,
                 format!("there is no method `{method:.128}`; {advice}"),
             ));
         };
         if !held.covers(route.grants) {
-            return Err(fault(
+            return Err(Fault::of(
                 session::GrantDenied,
                 routes.missing(held, route.entry.grants).unwrap_or_default(),
             ));
@@ -126,18 +140,18 @@ impl Caller {
         match job {
             Ok(job) => Ok((route, job)),
             // The wire gives a cursor that is no number the same answer as one outside the log.
-            Err(invalid) if method == "sub.watch" && invalid.field() == Some("after") => {
-                Err(fault(session::StreamInvalidCursor, invalid.to_string()))
+            Err(invalid) if method == "sub.watch" && invalid.path().next() == Some("after") => {
+                Err(Fault::of(session::StreamInvalidCursor, invalid.to_string()))
             }
-            Err(invalid) => Err(fault(session::ProtocolInvalidParams, invalid.to_string())),
+            Err(invalid) => Err(Fault::of(session::ProtocolInvalidParams, invalid.to_string())),
         }
     }
 
     fn check_current(&self, state: &State) -> Result<(), Box<Fault>> {
         if state.has_ended() {
-            Err(fault(session::SessionExpired, "the session was closed or revoked"))
+            Err(Fault::of(session::SessionExpired, "the session was closed or revoked"))
         } else if state.generation != self.generation {
-            Err(fault(session::SessionFenced, "the session was resumed on another connection"))
+            Err(Fault::of(session::SessionFenced, "the session was resumed on another connection"))
         } else {
             Ok(())
         }
@@ -148,7 +162,7 @@ impl Caller {
         if state.unfinished < limit || route.is_control {
             return Ok(());
         }
-        Err(fault(
+        Err(Fault::of(
             session::CapacityBusy,
             format!("{limit} requests are unfinished; send this ID again when one ends"),
         ))
@@ -160,14 +174,14 @@ impl Caller {
             Progress::Running(running) => {
                 running.waiters.retain(|waiter| !waiter.is_closed());
                 if running.waiters.len() >= self.shared.limits.duplicate_waiters {
-                    return Err(fault(
+                    return Err(Fault::of(
                         session::CapacityBusy,
                         "too many retries are waiting for this request",
                     ));
                 }
                 running.waiters.push(self.link.clone());
                 if running.accepted {
-                    self.send_receipt([&self.link], entry.id, entry.accepted_cut, next_id);
+                    self.send_receipt([&self.link], entry.id, &entry.accepted, next_id);
                 }
             }
         }

@@ -4,18 +4,21 @@ use std::fmt;
 use std::future::poll_fn;
 use std::ops::Deref;
 use std::pin::pin;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::task::Poll;
 
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::Notify;
 
 use super::link::Link;
-use super::session::Session;
+use super::session::{Running, Session};
 use super::shared::Shared;
 use crate::codec::{self, named};
-use crate::failure::{broken_contract, fault};
-use crate::session::{self, OpItemNotification, OperationId};
+use crate::failure::broken_contract;
+use crate::session::{self, Fault, OpItemNotification, OperationId};
+use crate::state::stamp::Stamp;
 use crate::wire::write::built_in;
 use crate::{Invalid, Json, Notification, Stopped, wire};
 
@@ -65,7 +68,45 @@ impl Call {
         let shared = &self.caller.shared;
         let params = codec::to_json(named(), notification)?;
         shared.fits_a_line(&params).map_err(Invalid::new)?;
-        Ok(self.caller.link.offer(|out| out.notification(N::NAME, &params, Some(shared.hub.cut()))))
+        let stamp = shared.hub.stamp();
+        Ok(self.caller.link.offer(|out| out.notification(N::NAME, &params, Some(&stamp))))
+    }
+
+    /// Stamps the outcome with the cut as it is now, and not as it is when the handler returns. Call it
+    /// while the state that the answer shows cannot change.
+    pub fn stamp_now(&self) {
+        self.pin_stamp(self.caller.shared.hub.stamp());
+    }
+
+    /// Returns the cut.
+    pub(super) fn pin_stamp(&self, stamp: Stamp) -> u64 {
+        let cut = stamp.cut;
+        self.with_running(|running| running.stamp = Some(stamp));
+        cut
+    }
+
+    pub(super) fn pinned_stamp(&self) -> Stamp {
+        let pinned = self.with_running(|running| running.stamp.clone()).flatten();
+        pinned.unwrap_or_else(|| self.caller.shared.hub.stamp())
+    }
+
+    fn with_running<T>(&self, act: impl FnOnce(&mut Running) -> T) -> Option<T> {
+        self.caller.session.state().ledger.running_mut(self.id).map(act)
+    }
+
+    /// Answers a built-in method as the wire would, with this caller's grants.
+    ///
+    /// It is for a protocol that adds to the built-ins, and so answers some of them itself. `params` must
+    /// leave out what the protocol adds, and of that the result has only the stamp.
+    pub fn built_in<R: DeserializeOwned>(
+        &self,
+        method: &str,
+        params: &impl Serialize,
+    ) -> Result<R, Box<Fault>> {
+        let params = Json::new(params).map_err(|invalid| broken_contract(&invalid))?;
+        let result = self.caller.shared.routes.run_built_in(method, &params, self)?;
+        serde_json::from_slice(&result)
+            .map_err(|error| broken_contract(&Invalid::from_serde(&error)))
     }
 }
 
@@ -81,6 +122,7 @@ pub(crate) struct Signal {
     reason: OnceLock<&'static str>,
     sent: AtomicU64,
     acknowledged: AtomicU64,
+    pub(super) skips_receipt: AtomicBool,
     changed: Notify,
 }
 
@@ -101,7 +143,7 @@ impl Signal {
     pub(super) fn check(&self) -> Result<(), Stopped> {
         self.reason
             .get()
-            .map_or(Ok(()), |reason| Err(Stopped(fault(session::OperationCancelled, *reason))))
+            .map_or(Ok(()), |reason| Err(Stopped(Fault::of(session::OperationCancelled, *reason))))
     }
 
     /// Waits until `ready` holds, or the operation is cancelled.
@@ -141,6 +183,12 @@ impl Operation {
     /// Fails if the operation has been cancelled.
     pub fn check(&self) -> Result<(), Stopped> {
         self.signal.check()
+    }
+
+    /// Lets an operation with nothing to do answer as a method would. If the handler now returns without
+    /// having waited, its caller gets the result in place of a receipt.
+    pub fn skip_receipt(&self) {
+        self.signal.skips_receipt.store(true, Ordering::Relaxed);
     }
 
     /// Awaits `future`, but drops it and fails as soon as the operation is cancelled.
@@ -192,7 +240,7 @@ impl<T> Items<T> {
         let item = (self.encode)(item).map_err(|invalid| Stopped(broken_contract(&invalid)))?;
         shared
             .fits_a_line(item.as_str().as_bytes())
-            .map_err(|cause| Stopped(fault(session::ResourceLimit, cause)))?;
+            .map_err(|cause| Stopped(Fault::of(session::ResourceLimit, cause)))?;
         let (sent, window) = (signal.sent.load(Ordering::SeqCst), shared.limits.item_window as u64);
         signal.until(|| sent - signal.acknowledged.load(Ordering::SeqCst) < window).await?;
         call.accept();

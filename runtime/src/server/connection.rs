@@ -14,10 +14,10 @@ use super::hello::{Refusal, greet};
 use super::link::Link;
 use super::session::Attachment;
 use super::shared::{Shared, count};
-use crate::failure::fault;
 use crate::session::{
     self, Fault, StreamReason, StreamStatus, SubDataNotification, SubExpiredNotification,
 };
+use crate::state::stamp::append_fields;
 use crate::state::streams::{Delivery, Outlet};
 use crate::wire::lines::{Lines, TooLong};
 use crate::wire::request::{self, Envelope, Rejection};
@@ -40,7 +40,7 @@ struct Peer {
 
 impl Connection {
     pub(crate) fn new(shared: Arc<Shared>, now: Instant) -> Self {
-        let link = Link::new(shared.version, &shared.limits);
+        let link = Link::new(shared.version, &shared.limits, now);
         let mut pool = lock(&shared.pool);
         if pool.pending.len() >= shared.limits.pending_connections {
             pool.pending.pop_front().iter().for_each(Link::close);
@@ -79,7 +79,7 @@ impl Connection {
                 Err(TooLong) => {
                     self.peer.reject(
                         None,
-                        fault(
+                        Fault::of(
                             session::ProtocolLineLimit,
                             format!("a line may have {limit} bytes at most"),
                         ),
@@ -126,6 +126,7 @@ impl Peer {
             && let Some(envelope) = request::guess(line, version)
             && let prepared @ Some((_, Ok(_))) = caller.prepare(&envelope)
         {
+            self.link.hear(now);
             return caller
                 .admit(&envelope, prepared)
                 .unwrap_or_else(|fault| self.reject(envelope.id, fault));
@@ -140,17 +141,18 @@ impl Peer {
             (Ok(envelope), None) => {
                 self.reject(
                     envelope.id,
-                    fault(session::AuthDenied, "the first request must be `sys.hello`"),
+                    Fault::of(session::AuthDenied, "the first request must be `sys.hello`"),
                 );
                 self.link.close();
             }
             (Ok(envelope), Some(_)) if envelope.method == wire::HELLO => {
                 self.reject(
                     envelope.id,
-                    fault(session::AuthDenied, "this connection has said hello already"),
+                    Fault::of(session::AuthDenied, "this connection has said hello already"),
                 );
             }
             (Ok(envelope), Some(caller)) => {
+                self.link.hear(now);
                 caller
                     .admit(&envelope, caller.prepare(&envelope))
                     .unwrap_or_else(|fault| self.reject(envelope.id, fault));
@@ -179,11 +181,13 @@ impl Peer {
     fn reject_envelope(&self, rejection: Rejection) {
         let (fault, closes) = match rejection {
             Rejection::Malformed(cause) => {
-                (fault(session::ProtocolMalformed, cause), self.caller.is_none())
+                (Fault::of(session::ProtocolMalformed, cause), self.caller.is_none())
             }
-            Rejection::BadNotification(cause) => (fault(session::ProtocolMalformed, cause), false),
+            Rejection::BadNotification(cause) => {
+                (Fault::of(session::ProtocolMalformed, cause), false)
+            }
             Rejection::VersionMismatch => (
-                fault(
+                Fault::of(
                     session::ProtocolVersionMismatch,
                     format!("`v` must be {}", self.shared.version),
                 ),
@@ -228,18 +232,18 @@ impl Peer {
     }
 
     fn send_delivery(&self, delivery: Delivery) {
-        let (method, params, cut) = match delivery {
+        match delivery {
             Delivery::Data(pending) => {
-                let data = pending.into_notification();
-                (SubDataNotification::NAME, built_in(&data), Some(data.cut))
+                let (mut params, stamp) = (built_in(&pending.to_notification()), pending.stamp());
+                append_fields(&mut params, 1, stamp.added());
+                self.link
+                    .send(|out| out.notification(SubDataNotification::NAME, &params, Some(stamp)));
             }
-            Delivery::Ended(StreamStatus { stream_id, state, reason }) => (
-                SubExpiredNotification::NAME,
-                built_in(&SubExpiredNotification { stream_id, state, reason }),
-                None,
-            ),
-        };
-        self.link.send(|out| out.notification(method, &params, cut));
+            Delivery::Ended(StreamStatus { stream_id, state, reason }) => {
+                let params = built_in(&SubExpiredNotification { stream_id, state, reason });
+                self.link.send(|out| out.notification(SubExpiredNotification::NAME, &params, None));
+            }
+        }
     }
 }
 

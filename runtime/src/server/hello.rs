@@ -10,7 +10,6 @@ use super::link::Link;
 use super::session::{Attachment, Session};
 use super::shared::Shared;
 use crate::codec::{self, Alias, Reader, named};
-use crate::failure::fault;
 use crate::registry::Kind;
 use crate::session::{self, Fault, Hello, Resume, SessionId, StreamReason, Welcome};
 use crate::state::Viewer;
@@ -40,12 +39,14 @@ pub(super) fn greet(
     now: Instant,
 ) -> Result<(Caller, Welcome), Refusal> {
     let hello: Hello = codec::from_json(named(), params.unwrap_or("{}"), Reader::Server)
-        .map_err(|invalid| fault(session::ProtocolInvalidParams, invalid.to_string()))?;
+        .map_err(|invalid| Fault::of(session::ProtocolInvalidParams, invalid.to_string()))?;
     if !is_same_secret(&hello.token, &shared.token) {
         tracing::warn!("refused a hello with a wrong token");
-        return Err(
-            fault(session::AuthDenied, "the token is wrong; read the token file again").into()
-        );
+        return Err(Fault::of(
+            session::AuthDenied,
+            "the token is wrong; read the token file again",
+        )
+        .into());
     }
     promote(shared, link)?;
     let (session, generation, next_id) = match &hello.resume {
@@ -74,7 +75,10 @@ fn create(shared: &Shared, link: &Link, now: Instant) -> Result<Arc<Session>, Bo
     let (mut number, mut credential) = ([0; 8], [0; 32]);
     (shared.platform.random(&mut number).and_then(|()| shared.platform.random(&mut credential)))
         .map_err(|error| {
-            fault(session::CapacityBusy, format!("the system has no randomness to give: {error}"))
+            Fault::of(
+                session::CapacityBusy,
+                format!("the system has no randomness to give: {error}"),
+            )
         })?;
     let mut sessions = lock(&shared.sessions);
     if sessions.len() >= shared.limits.sessions {
@@ -83,7 +87,7 @@ fn create(shared: &Shared, link: &Link, now: Instant) -> Result<Arc<Session>, Bo
     if sessions.len() >= shared.limits.sessions {
         let detail =
             format!("all {} sessions are in use; close or revoke one", shared.limits.sessions);
-        return Err(fault(session::CapacityBusy, detail));
+        return Err(Fault::of(session::CapacityBusy, detail));
     }
     let viewer = Viewer { session: u64::from_be_bytes(number), grants: shared.grants };
     let session = Arc::new(Session::new(
@@ -103,13 +107,13 @@ fn resume(
     now: Instant,
 ) -> Result<(Arc<Session>, u64, u64), Box<Fault>> {
     if resume.instance_id != *shared.instance {
-        return Err(fault(
+        return Err(Fault::of(
             session::InstanceChanged,
             "the server has restarted; start a new session",
         ));
     }
     let expired =
-        || fault(session::SessionExpired, "there is no such session any more; start a new one");
+        || Fault::of(session::SessionExpired, "there is no such session any more; start a new one");
     let session = lock(&shared.sessions).get(&resume.session_id).cloned();
     let session = session
         .filter(|session| is_same_secret(&resume.resume_credential, &session.credential))

@@ -3,6 +3,9 @@
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 use std::task::Waker;
+use std::time::{Duration, Instant};
+
+use tokio::sync::Notify;
 
 use crate::lock;
 use crate::state::limits::Limits;
@@ -22,6 +25,10 @@ struct Inner {
     most_bytes: usize,
     /// False once its session has moved on without it.
     is_current: AtomicBool,
+    retired: Notify,
+    opened: Instant,
+    /// Nanoseconds from `opened` to the last well-formed line.
+    heard: AtomicU64,
     /// The ID of a `sub.watch` that is not answered yet, or 0. Streams wait for that answer.
     opening_stream: AtomicU64,
 }
@@ -38,13 +45,16 @@ struct Outbox {
 }
 
 impl Link {
-    pub(super) fn new(version: u32, limits: &Limits) -> Self {
+    pub(super) fn new(version: u32, limits: &Limits, now: Instant) -> Self {
         Self(Arc::new(Inner {
             outbox: Mutex::default(),
             version,
             most_lines: limits.queued_lines,
             most_bytes: limits.queued_bytes,
             is_current: AtomicBool::new(true),
+            retired: Notify::new(),
+            opened: now,
+            heard: AtomicU64::new(0),
             opening_stream: AtomicU64::new(0),
         }))
     }
@@ -145,6 +155,23 @@ impl Link {
 
     pub(super) fn retire(&self) {
         self.0.is_current.store(false, Ordering::SeqCst);
+        self.0.retired.notify_waiters();
+    }
+
+    pub(super) async fn retired(&self) {
+        let retired = self.0.retired.notified();
+        if self.is_current() {
+            retired.await;
+        }
+    }
+
+    pub(super) fn hear(&self, now: Instant) {
+        let since = now.saturating_duration_since(self.0.opened);
+        self.0.heard.store(since.as_nanos() as u64, Ordering::Relaxed);
+    }
+
+    pub(super) fn last_heard(&self) -> Instant {
+        self.0.opened + Duration::from_nanos(self.0.heard.load(Ordering::Relaxed))
     }
 }
 

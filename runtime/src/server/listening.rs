@@ -45,6 +45,11 @@ impl Listening {
         self.listener.socket()
     }
 
+    /// The value in force of a `limit`, as [`Call::limit`](crate::Call::limit) gives it.
+    pub fn limit(&self, name: &str) -> Option<u64> {
+        self.shared.limit_values.get(name).copied()
+    }
+
     /// Returns a function that reads the server's counters, for as long as it is kept.
     pub fn counters(&self) -> impl Fn() -> Counters + Clone + Send + Sync + use<> {
         let shared = Arc::clone(&self.shared);

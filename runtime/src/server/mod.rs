@@ -11,8 +11,10 @@ mod gate;
 mod hello;
 mod link;
 mod listening;
+mod presence;
 mod routes;
 mod runner;
+mod screen;
 pub(crate) mod service;
 mod session;
 mod shared;
@@ -28,13 +30,15 @@ pub use self::call::{Call, Items, Operation};
 pub(crate) use self::link::Link;
 pub use self::listening::{Background, Listening};
 pub(crate) use self::routes::Routes;
+pub use self::screen::Incoming;
+use self::screen::Screen;
 pub use self::service::Service;
 pub use self::shared::Counters;
 pub(crate) use self::shared::Platform;
 use self::shared::Shared;
 use crate::codec::Alias;
 use crate::registry::Kind;
-use crate::session::{InstanceId, SessionService};
+use crate::session::{Fault, InstanceId, SessionService};
 use crate::state::limits::Limits;
 use crate::transport::Listener;
 use crate::{Endpoint, Hub, hex};
@@ -56,6 +60,7 @@ pub struct Server {
     services: Vec<Box<dyn Service>>,
     hub: Hub,
     limits: Vec<(String, u64)>,
+    screen: Option<Box<Screen>>,
 }
 
 impl Server {
@@ -63,7 +68,7 @@ impl Server {
     pub fn new(service: impl Service) -> Self {
         let services: Vec<Box<dyn Service>> =
             vec![Box::new(SessionService::new(built_in::BuiltIns)), Box::new(service)];
-        Self { services, hub: Hub::new(), limits: Vec::new() }
+        Self { services, hub: Hub::new(), limits: Vec::new(), screen: None }
     }
 
     /// Also serves a protocol that `extends` this one.
@@ -84,6 +89,19 @@ impl Server {
     #[must_use]
     pub fn limit(mut self, name: &str, value: u64) -> Self {
         self.limits.push((name.to_owned(), value));
+        self
+    }
+
+    /// Asks `screen` about each request before its grants and parameters are held against it.
+    ///
+    /// An error is the request's outcome, except that `capacity.busy` leaves its ID unused, so that the
+    /// client sends it again. It is also asked about retries, and then not heeded. It must not block.
+    #[must_use]
+    pub fn screen(
+        mut self,
+        screen: impl Fn(&Incoming<'_>) -> Result<(), Box<Fault>> + Send + Sync + 'static,
+    ) -> Self {
+        self.screen = Some(Box::new(screen));
         self
     }
 
@@ -147,7 +165,13 @@ impl Server {
                 )));
             }
         }
-        Ok(Plan { grants: routes.grants(grants)?, routes, limits, hub: self.hub })
+        Ok(Plan {
+            grants: routes.grants(grants)?,
+            routes,
+            limits,
+            hub: self.hub,
+            screen: self.screen,
+        })
     }
 }
 
@@ -156,6 +180,7 @@ pub(crate) struct Plan {
     grants: crate::state::Grants,
     limits: BTreeMap<&'static str, u64>,
     hub: Hub,
+    screen: Option<Box<Screen>>,
 }
 
 impl Plan {
@@ -164,7 +189,7 @@ impl Plan {
         token: String,
         platform: Arc<dyn Platform>,
     ) -> Result<Arc<Shared>, StartError> {
-        let Self { routes, grants, limits: limit_values, hub } = self;
+        let Self { routes, grants, limits: limit_values, hub, screen } = self;
         let limits = Limits::new(&limit_values);
         Ok(Arc::new(Shared {
             version: routes.protocol().version().parse().unwrap_or_default(),
@@ -176,6 +201,7 @@ impl Plan {
             limits,
             limit_values,
             hub,
+            screen,
             platform,
             sessions: Default::default(),
             pool: Default::default(),
@@ -204,7 +230,8 @@ impl fmt::Debug for Server {
 pub struct StartError(String);
 
 impl StartError {
-    pub(crate) fn new(message: impl Into<String>) -> Self {
+    /// For a library that builds a server for its own users.
+    pub fn new(message: impl Into<String>) -> Self {
         Self(message.into())
     }
 }

@@ -1,13 +1,17 @@
 //! From a name on the wire to its handler and its grants. All of it comes from the registries.
 
 use std::collections::HashMap;
+use std::task::{Context, Poll, Waker};
 
-use super::service::{Job, Request};
+use super::built_in::additions::complete;
+use super::service::{Encoded, Job, Request};
 use super::{Call, Service, StartError};
+use crate::failure::broken_contract;
 use crate::invalid::did_you_mean;
 use crate::registry::{Entry, Kind};
+use crate::session::{Fault, GrantDenied, ProtocolInvalidParams};
 use crate::state::Grants;
-use crate::{Invalid, Registry};
+use crate::{Invalid, Json, Registry};
 
 pub(super) struct Route {
     pub(super) entry: &'static Entry,
@@ -76,6 +80,12 @@ impl Routes {
                 }
             }
         }
+        let protocol = &routes.protocol().0;
+        for (index, name) in (protocol.entries.len()..).zip(protocol.additions.taken_over) {
+            if let Some(route) = by_name.get_mut(name) {
+                (route.service, route.index) = (1, index);
+            }
+        }
         Ok(Self { by_name, ..routes })
     }
 
@@ -93,9 +103,6 @@ impl Routes {
                     format!("`{name}` extends `{}`; serve that first", below.name())
                 }
                 None if at > 1 => format!("`{name}` extends nothing; give it a server of its own"),
-                _ if registry.0.extends_built_ins => {
-                    format!("`{name}` uses `extend`, and this server cannot fill in what that adds")
-                }
                 _ => continue,
             };
             return Err(StartError::new(problem));
@@ -108,7 +115,7 @@ impl Routes {
     }
 
     /// The protocol that the extensions extend.
-    pub(super) fn protocol(&self) -> &'static Registry {
+    pub(crate) fn protocol(&self) -> &'static Registry {
         self.services[1].registry()
     }
 
@@ -126,11 +133,36 @@ impl Routes {
         params: Option<&str>,
         call: Call,
     ) -> Result<Job, Invalid> {
-        self.services[route.service].prepare(Request {
-            index: route.index,
-            params: params.unwrap_or("{}"),
-            call,
-        })
+        self.job(route.service, route.index, params.unwrap_or("{}"), call)
+    }
+
+    fn job(&self, service: usize, index: usize, params: &str, call: Call) -> Result<Job, Invalid> {
+        let lacks_fields = service == 0 && !self.protocol().0.additions.stamp.is_empty();
+        let caller = lacks_fields.then(|| call.clone());
+        let job = self.services[service].prepare(Request { index, params, call })?;
+        let Some(call) = caller else { return Ok(job) };
+        let Job { future, signal } = job;
+        let completed = async move { future.await.map(|result| complete(&call, result)) };
+        Ok(Job { future: Box::pin(completed), signal })
+    }
+
+    /// Runs the wire's own handler of a method, which must be one that never waits.
+    pub(super) fn run_built_in(&self, method: &str, params: &Json, call: &Call) -> Encoded {
+        let unfit = || broken_contract(&Invalid::new(format!("`{method}` is no built-in read")));
+        let mut entries = self.services[0].registry().0.entries.iter().enumerate();
+        let (index, entry) = entries
+            .find(|(_, entry)| entry.kind == Kind::Method && entry.name == method)
+            .ok_or_else(unfit)?;
+        if let Some(grant) = self.missing(call.caller.session.viewer.grants, entry.grants) {
+            return Err(Fault::of(GrantDenied, grant));
+        }
+        let job = self.job(0, index, params.as_str(), call.clone());
+        let mut job =
+            job.map_err(|invalid| Fault::of(ProtocolInvalidParams, invalid.to_string()))?;
+        match job.future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(result) => result,
+            Poll::Pending => Err(unfit()),
+        }
     }
 
     /// Advice for a name that is not one of these kinds. The protocol's own names come first.

@@ -5,20 +5,22 @@
 
 use std::future::poll_fn;
 use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::atomic::Ordering;
 use std::sync::{Arc, MutexGuard};
 use std::task::{Context, Poll, Waker};
 
-use super::call::{Call, Caller};
+use super::built_in::additions::echoes;
+use super::call::{Call, Caller, Signal};
 use super::link::Link;
 use super::routes::Route;
 use super::service::{Encoded, Job};
 use super::session::{Running, State};
 use super::shared::count;
-use crate::failure::fault;
 use crate::session::{
     self, Fault, OpCompletedNotification, OperationState, OperationTerminalEvent, Receipt,
 };
 use crate::state::ledger::{Outcome, Progress};
+use crate::state::stamp::{Stamp, append_fields};
 use crate::wire::write::built_in;
 use crate::{Json, Notification};
 
@@ -68,8 +70,13 @@ impl Work {
             Some(Err(stopped)) => Poll::Ready(Err(stopped.0)),
             _ => self.poll(&mut Context::from_waker(Waker::noop())),
         };
-        // An operation that fails before it first waits was refused, not accepted.
-        if is_operation && !matches!(first, Poll::Ready(Err(_))) {
+        let skips_receipt = |signal: &Arc<Signal>| signal.skips_receipt.load(Ordering::Relaxed);
+        let is_answered = match &first {
+            // An operation that fails before it first waits was refused, not accepted.
+            Poll::Ready(result) => result.is_err() || self.job.signal.iter().any(skips_receipt),
+            Poll::Pending => false,
+        };
+        if is_operation && !is_answered {
             self.call.accept();
         }
         if let Poll::Ready(result) = first {
@@ -90,7 +97,7 @@ impl Work {
         catch_unwind(AssertUnwindSafe(|| self.job.future.as_mut().poll(cx))).unwrap_or_else(|_| {
             tracing::error!("a handler panicked");
             count(&self.call.caller.shared.tally.panicked);
-            Poll::Ready(Err(fault(
+            Poll::Ready(Err(Fault::of(
                 session::InternalPanic,
                 "the handler panicked, and its work may be half done",
             )))
@@ -103,9 +110,11 @@ impl Work {
         if let Some(signal) = &self.job.signal {
             signal.cancel("the operation has ended");
         }
-        let outcome = Outcome { result: caller.fit_to_line(result), cut: shared.hub.cut() };
-        let ended = operation_state(&outcome.result);
+        let result = caller.fit_to_line(result);
+        let ended = operation_state(&result);
         let mut state = caller.session.state();
+        let pinned = state.ledger.running_mut(*id).and_then(|running| running.stamp.take());
+        let outcome = Outcome { result, stamp: pinned.unwrap_or_else(|| shared.hub.stamp()) };
         state.unfinished -= 1;
         state.ledger.finish(*id, outcome, &shared.limits, |running, outcome| {
             caller.announce(*id, running, outcome)
@@ -167,7 +176,7 @@ impl Call {
             && !std::mem::replace(&mut running.accepted, true)
         {
             let links = [&self.caller.link].into_iter().chain(&running.waiters);
-            self.caller.send_receipt(links, self.id, entry.accepted_cut, next_id);
+            self.caller.send_receipt(links, self.id, &entry.accepted, next_id);
         }
     }
 }
@@ -177,13 +186,15 @@ impl Caller {
         &self,
         links: impl IntoIterator<Item = &'a Link>,
         id: u64,
-        accepted_cut: u64,
+        accepted: &Stamp,
         next_id: u64,
     ) {
-        let receipt =
-            built_in(&Receipt { operation_id: self.operation_id(id), accepted_cut, next_id });
+        let (operation_id, accepted_cut) = (self.operation_id(id), accepted.cut);
+        let mut receipt = built_in(&Receipt { operation_id, accepted_cut, next_id });
+        let added = self.shared.routes.protocol().0.additions.receipt;
+        append_fields(&mut receipt, 1, &echoes(added, accepted, accepted));
         for link in links {
-            link.send(|out| out.success(id, &receipt, Some(accepted_cut)));
+            link.send(|out| out.success(id, &receipt, Some(accepted)));
         }
     }
 
@@ -194,12 +205,18 @@ impl Caller {
         }
         let (operation_id, (result, error)) =
             (self.operation_id(id), result_and_error(&outcome.result));
-        let (state, cut) = (operation_state(&outcome.result), outcome.cut);
-        let outcome =
-            session::Outcome { operation_id: operation_id.clone(), state, result, error, cut };
-        let params = built_in(&OpCompletedNotification { operation_id, outcome });
+        let (state, stamp) = (operation_state(&outcome.result), &outcome.stamp);
+        let outcome = session::Outcome {
+            operation_id: operation_id.clone(),
+            state,
+            result,
+            error,
+            cut: stamp.cut,
+        };
+        let mut params = built_in(&OpCompletedNotification { operation_id, outcome });
+        append_fields(&mut params, 2, stamp.added());
         links.for_each(|link| {
-            link.send(|out| out.notification(OpCompletedNotification::NAME, &params, Some(cut)))
+            link.send(|out| out.notification(OpCompletedNotification::NAME, &params, Some(stamp)))
         });
     }
 
@@ -208,7 +225,7 @@ impl Caller {
         match result {
             Ok(json) => match self.shared.fits_a_line(&json) {
                 Ok(()) => Ok(json),
-                Err(cause) => Err(fault(
+                Err(cause) => Err(Fault::of(
                     session::ResourceLimit,
                     format!("the handler ran, but its result cannot be sent: {cause}"),
                 )),
@@ -228,7 +245,7 @@ impl Caller {
 impl Link {
     pub(super) fn answer(&self, id: u64, outcome: &Outcome) {
         self.send(|out| match &outcome.result {
-            Ok(result) => out.success(id, result, Some(outcome.cut)),
+            Ok(result) => out.success(id, result, Some(&outcome.stamp)),
             Err(fault) => out.failure(Some(id), fault),
         });
     }

@@ -14,6 +14,7 @@ use crate::session::{Liveness, SessionId, StreamReason};
 use crate::state::Viewer;
 use crate::state::ledger::Ledger;
 use crate::state::limits::Limits;
+use crate::state::stamp::Stamp;
 
 pub(crate) struct Session {
     pub(super) id: SessionId,
@@ -50,6 +51,8 @@ pub(super) struct Running {
     pub(super) accepted: bool,
     /// The connections whose retries await it.
     pub(super) waiters: Vec<Link>,
+    /// The stamp that its outcome gets, if that is not to be the one at its end.
+    pub(super) stamp: Option<Stamp>,
 }
 
 impl Session {
@@ -108,11 +111,15 @@ impl State {
         }
     }
 
-    /// Cancels every operation, and returns the connection that the session had.
-    pub(super) fn fence(&mut self, next: Attachment, reason: &'static str) -> Option<Link> {
+    pub(super) fn cancel_operations(&mut self, reason: &'static str) {
         for signal in self.ledger.running().filter_map(|(_, running)| running.signal.as_ref()) {
             signal.cancel(reason);
         }
+    }
+
+    /// Cancels every operation, and returns the connection that the session had.
+    pub(super) fn fence(&mut self, next: Attachment, reason: &'static str) -> Option<Link> {
+        self.cancel_operations(reason);
         let Attachment::Attached(link) = std::mem::replace(&mut self.attachment, next) else {
             return None;
         };

@@ -8,6 +8,7 @@ use std::time::Instant;
 
 use super::link::Link;
 use super::routes::Routes;
+use super::screen::Screen;
 use super::session::Session;
 use crate::session::{InstanceId, StreamReason, SysShutdownNotification};
 use crate::state::Grants;
@@ -32,6 +33,7 @@ pub(crate) struct Shared {
     pub(super) limit_values: BTreeMap<&'static str, u64>,
     pub(super) export_digest: String,
     pub(super) hub: Hub,
+    pub(super) screen: Option<Box<Screen>>,
     pub(super) platform: Arc<dyn Platform>,
     /// Locked to create, find or list a session, and never for a call.
     pub(super) sessions: Mutex<BTreeMap<String, Arc<Session>>>,

@@ -1,7 +1,7 @@
 //! The catalogue of exports, and what each one holds. Everything is JSON by the time it is here, so a
 //! read computes nothing.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use sha2::{Digest, Sha256};
@@ -9,6 +9,7 @@ use sha2::{Digest, Sha256};
 use super::Grants;
 use crate::Json;
 use crate::session::{EXPORT_DIGEST_LABEL, ExportClass, ExportInfo, ExportKind};
+use crate::wire::write::built_in;
 
 /// What the catalogue says of an export.
 #[derive(Clone, Copy, Debug)]
@@ -89,20 +90,18 @@ impl Slot {
 
 pub(crate) type Catalogue = BTreeMap<&'static str, Slot>;
 
-/// The `export_schema_digest`: it covers what is exported, and no value or version.
-pub(crate) fn digest(catalogue: &Catalogue) -> String {
+/// An export's entry in the digest. `name` is empty unless the scope is `named`.
+pub(crate) fn digest_entry(scope: &str, address: &str, info: &ExportInfo) -> String {
     let word = |json: Vec<u8>| String::from_utf8_lossy(&json).replace('"', "");
-    let mut entries: Vec<_> = (catalogue.iter())
-        .map(|(name, slot)| {
-            let info = slot.info();
-            let (class, kind) = (
-                word(crate::wire::write::built_in(&info.class)),
-                word(crate::wire::write::built_in(&info.kind)),
-            );
-            ["named", name, &class, &kind, &info.schema, name, &info.max_bytes.to_string()]
-                .join("\0")
-        })
-        .collect();
+    let (class, kind) = (word(built_in(&info.class)), word(built_in(&info.kind)));
+    let name = info.name.as_deref().unwrap_or_default();
+    [scope, address, &class, &kind, &info.schema, name, &info.max_bytes.to_string()].join("\0")
+}
+
+/// The `export_schema_digest`: it covers what is exported, and no value or version.
+pub(crate) fn digest(catalogue: &Catalogue, scoped: &BTreeSet<String>) -> String {
+    let named = catalogue.iter().map(|(name, slot)| digest_entry("named", name, &slot.info()));
+    let mut entries: Vec<_> = named.chain(scoped.iter().cloned()).collect();
     entries.sort_unstable();
     format!(
         "sha256:{}",

@@ -7,6 +7,7 @@ use std::collections::VecDeque;
 
 use super::fingerprint::Fingerprint;
 use super::limits::Limits;
+use super::stamp::Stamp;
 use crate::session::Fault;
 
 /// What an entry is charged beside its result.
@@ -25,7 +26,7 @@ pub(crate) struct Ledger<R> {
 
 pub(crate) struct Entry<R> {
     pub(crate) id: u64,
-    pub(crate) accepted_cut: u64,
+    pub(crate) accepted: Stamp,
     pub(crate) progress: Progress<R>,
     fingerprint: Fingerprint,
 }
@@ -38,7 +39,7 @@ pub(crate) enum Progress<R> {
 pub(crate) struct Outcome {
     /// The result as JSON, or the error.
     pub(crate) result: Result<Vec<u8>, Box<Fault>>,
-    pub(crate) cut: u64,
+    pub(crate) stamp: Stamp,
 }
 
 impl Outcome {
@@ -111,11 +112,18 @@ impl<R> Ledger<R> {
         }
     }
 
+    pub(crate) fn running_mut(&mut self, id: u64) -> Option<&mut R> {
+        match &mut self.get(id)?.progress {
+            Progress::Running(running) => Some(running),
+            Progress::Finished(_) => None,
+        }
+    }
+
     /// Uses up the next ID.
-    pub(crate) fn admit(&mut self, fingerprint: Fingerprint, accepted_cut: u64, running: R) {
+    pub(crate) fn admit(&mut self, fingerprint: Fingerprint, accepted: Stamp, running: R) {
         self.entries.push_back(Entry {
             id: self.next_id,
-            accepted_cut,
+            accepted,
             progress: Progress::Running(running),
             fingerprint,
         });

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::limits::Limits;
+use super::stamp::Stamp;
 use super::{Grants, Viewer};
 use crate::Json;
 
@@ -21,6 +22,10 @@ pub(crate) struct Logged {
 }
 
 impl Logged {
+    fn bytes(&self) -> usize {
+        EVENT_BYTES + self.name.as_ref().map_or(0, String::len) + self.payload.as_str().len()
+    }
+
     pub(crate) fn is_visible_to(&self, viewer: Viewer) -> bool {
         viewer.grants.covers(self.grants) && self.owner.is_none_or(|owner| owner == viewer.session)
     }
@@ -28,17 +33,30 @@ impl Logged {
 
 pub(crate) struct Record {
     pub(crate) cursor: u64,
-    pub(crate) cut: u64,
+    pub(crate) stamp: Stamp,
     pub(crate) events: Vec<Logged>,
     at: Instant,
 }
 
 /// What a record of these events is charged.
 pub(crate) fn charge(events: &[Logged]) -> usize {
-    let each = |event: &Logged| {
-        EVENT_BYTES + event.name.as_ref().map_or(0, String::len) + event.payload.as_str().len()
-    };
-    RECORD_BYTES + events.iter().map(each).sum::<usize>()
+    RECORD_BYTES + events.iter().map(Logged::bytes).sum::<usize>()
+}
+
+/// Deals events into as few records as keep within `limit`.
+pub(crate) fn into_records(events: Vec<Logged>, limit: usize) -> Vec<Vec<Logged>> {
+    let (mut records, mut bytes) = (Vec::<Vec<Logged>>::new(), 0);
+    for event in events {
+        bytes += event.bytes();
+        match records.last_mut() {
+            Some(record) if RECORD_BYTES + bytes <= limit => record.push(event),
+            _ => {
+                bytes = event.bytes();
+                records.push(vec![event]);
+            }
+        }
+    }
+    records
 }
 
 #[derive(Default)]
@@ -68,10 +86,15 @@ impl Log {
         self.records.get(cursor.checked_sub(self.evicted() + 1)? as usize)
     }
 
-    pub(crate) fn append(&mut self, events: Vec<Logged>, cut: u64, now: Instant) -> Arc<Record> {
+    pub(crate) fn append(
+        &mut self,
+        events: Vec<Logged>,
+        stamp: Stamp,
+        now: Instant,
+    ) -> Arc<Record> {
         self.head += 1;
         self.bytes += charge(&events);
-        let record = Arc::new(Record { cursor: self.head, cut, events, at: now });
+        let record = Arc::new(Record { cursor: self.head, stamp, events, at: now });
         self.records.push_back(Arc::clone(&record));
         record
     }

@@ -6,6 +6,7 @@ pub(crate) mod ledger;
 pub(crate) mod limits;
 pub(crate) mod log;
 pub(crate) mod snapshots;
+pub(crate) mod stamp;
 pub(crate) mod streams;
 
 /// A set of grants. Each is a bit, numbered by its place in the server's list.

@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use super::Viewer;
 use super::log::{Log, Logged, Record};
+use super::stamp::Stamp;
 use crate::Event;
 use crate::codec::canonical;
 use crate::session::{
@@ -50,7 +51,11 @@ pub(crate) struct Pending {
 }
 
 impl Pending {
-    pub(crate) fn into_notification(self) -> SubDataNotification {
+    pub(crate) fn stamp(&self) -> &Stamp {
+        &self.record.stamp
+    }
+
+    pub(crate) fn to_notification(&self) -> SubDataNotification {
         let events = (0..).zip(&self.record.events).filter(|(_, event)| self.sieve.passes(event));
         let events = events.map(|(ordinal, event)| LoggedEvent {
             ordinal,
@@ -61,7 +66,7 @@ impl Pending {
         SubDataNotification {
             stream_id: stream_id(self.number),
             cursor: self.record.cursor,
-            cut: self.record.cut,
+            cut: self.record.stamp.cut,
             events: events.collect(),
         }
     }

@@ -2,6 +2,7 @@
 
 use crate::codec::{self, Data, named};
 use crate::session::Fault;
+use crate::state::stamp::{Stamp, write_fields};
 
 /// Appends lines to a buffer.
 pub(crate) struct Writer<'a> {
@@ -52,9 +53,10 @@ impl Writer<'_> {
         self.text(",\"params\":").json(params)
     }
 
-    fn close(&mut self, cut: Option<u64>) {
-        if let Some(cut) = cut {
-            self.text(",\"cut\":\"").number(cut).text("\"");
+    fn close(&mut self, stamp: Option<&Stamp>) {
+        if let Some(stamp) = stamp {
+            self.text(",\"cut\":\"").number(stamp.cut).text("\"");
+            write_fields(self.out, stamp.added());
         }
         self.text("}\n");
     }
@@ -63,12 +65,12 @@ impl Writer<'_> {
         self.open().id(Some(id)).call(method, params).close(None);
     }
 
-    pub(crate) fn notification(&mut self, method: &str, params: &[u8], cut: Option<u64>) {
-        self.open().call(method, params).close(cut);
+    pub(crate) fn notification(&mut self, method: &str, params: &[u8], stamp: Option<&Stamp>) {
+        self.open().call(method, params).close(stamp);
     }
 
-    pub(crate) fn success(&mut self, id: u64, result: &[u8], cut: Option<u64>) {
-        self.open().id(Some(id)).text(",\"ok\":true,\"result\":").json(result).close(cut);
+    pub(crate) fn success(&mut self, id: u64, result: &[u8], stamp: Option<&Stamp>) {
+        self.open().id(Some(id)).text(",\"ok\":true,\"result\":").json(result).close(stamp);
     }
 
     pub(crate) fn failure(&mut self, id: Option<u64>, fault: &Fault) {

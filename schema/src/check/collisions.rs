@@ -25,7 +25,8 @@ impl Checker<'_> {
                 .filter(|each| each.sender == Side::Client)
                 .map(|each| &each.decl);
             let calls = schema.methods.iter().map(|method| &method.decl).chain(sent);
-            identifiers(calls.filter(|decl| decl.layer == layer), report);
+            let taken_over = schema.taken_over(layer).map(|method| &method.decl);
+            identifiers(taken_over.chain(calls.filter(|decl| decl.layer == layer)), report);
             identifiers(
                 schema.exports.iter().map(|export| &export.decl).filter(|decl| decl.layer == layer),
                 report,

@@ -2,7 +2,7 @@
 
 use super::scope::Space;
 use super::{Checker, Declarations};
-use crate::diagnostic::Diagnostic;
+use crate::diagnostic::{Diagnostic, one_of};
 use crate::model::{
     Conversation, Decl, ErrorId, Event, Export, ExportKind, GrantId, Limit, MAX_SAFE_INTEGER,
     Method, Notification, Role, Shape, Side, Type, TypeKind, WireKind,
@@ -177,7 +177,7 @@ impl<'a> Checker<'a> {
         let (what, attributes, allowed): (_, &[&str], _) = match is_operation {
             true => ("an operation", &["name", "deprecated"], &CLAUSES[..]),
             false if self.in_built_ins() => {
-                ("a method", &["concurrent", "extension"], &CLAUSES[..5])
+                ("a method", &["concurrent", "extension", "extensible"], &CLAUSES[..5])
             }
             false => ("a method", &["name", "deprecated", "concurrent"], &CLAUSES[..5]),
         };
@@ -200,6 +200,7 @@ impl<'a> Checker<'a> {
                 .and_then(|(_, given)| Some(self.value_later(&result, given.as_ref()?))),
             concurrent: head.has("concurrent"),
             extension: head.has("extension"),
+            extensible: head.has("extensible"),
             decl,
             is_operation,
             params,
@@ -307,8 +308,15 @@ impl<'a> Checker<'a> {
         let method = &self.schema.methods[index];
         let is_new =
             |id: &ErrorId| !is_built_in(&self.schema[*id].decl) && !method.throws.contains(id);
-        if is_built_in(&method.decl) && throws.iter().all(is_new) {
+        if is_built_in(&method.decl) && !method.extensible {
+            let open = self.schema.methods.iter().filter(|method| method.extensible);
+            let open = one_of(open.map(|method| method.decl.name.as_str()));
+            let message = format!("`{}` cannot be extended", head.name.text);
+            let error = Diagnostic::new(head.name.span, message);
+            self.error(error.help(format!("`extend` adds errors to {open}")));
+        } else if is_built_in(&method.decl) && throws.iter().all(is_new) {
             self.schema.methods[index].throws.extend(throws);
+            self.schema.protocols[self.layer.0].takes_over = true;
         } else {
             let error = Diagnostic::new(
                 head.name.span,

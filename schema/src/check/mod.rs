@@ -3,6 +3,7 @@
 //! The passes run in the order of [`check`]. A part that fails is reported and left out, and the type
 //! that held it is marked as damaged, so that later passes neither stop nor report it again.
 
+mod additions;
 mod attributes;
 mod collisions;
 mod constraints;
@@ -37,6 +38,7 @@ pub(crate) fn check(mut loaded: Loaded) -> Result<Schema, Diagnostics> {
         checker.wire_references();
         checker.type_graph();
         checker.deferred_checks();
+        checker.stamp_additions();
         checker.evaluate_values();
         checker.collisions();
     }

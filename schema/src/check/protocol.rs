@@ -43,6 +43,7 @@ impl<'a> Checker<'a> {
                 version,
                 built_in,
                 extends_built_ins: false,
+                takes_over: false,
                 source,
             });
             let written = parsed().flat_map(|parsed| &parsed.file.declarations);

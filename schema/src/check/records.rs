@@ -46,6 +46,8 @@ impl<'a> Checker<'a> {
         let Some(id) = self.find_type(name).filter(|_| self.may_extend(name)) else { return };
         let is_extensible = |written: &ast::Declaration| written.head.has("extensible");
         if self.written.get(&id).is_some_and(|written| is_extensible(written)) {
+            let is_stamp = matches!(&*self.schema[id].decl.name, "Stamp" | "Receipt" | "Status");
+            self.schema.protocols[self.layer.0].takes_over |= !is_stamp;
             return self.additions.entry(id).or_default().push(fields);
         }
         let open = self.written.iter().filter(|(_, written)| is_extensible(written));

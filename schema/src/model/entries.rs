@@ -53,6 +53,8 @@ pub struct Method {
     pub concurrent: bool,
     /// It is a built-in that counts as an extension, and so stays out of the schema digest.
     pub extension: bool,
+    /// It is a built-in that a protocol may add to.
+    pub extensible: bool,
     /// Parameters to show in documentation.
     pub example_params: Option<ValueId>,
     /// A result to show in documentation.

@@ -62,6 +62,8 @@ pub struct Protocol {
     pub built_in: bool,
     /// It adds to the built-ins with `extend`.
     pub extends_built_ins: bool,
+    /// It adds more than a stamp, so its own handler answers the `@extensible` built-in methods.
+    pub takes_over: bool,
     /// Its text, with imports folded in and plain comments left out.
     pub source: String,
 }
@@ -162,6 +164,23 @@ impl Schema {
             },
             _ => None,
         }
+    }
+
+    /// The fields that `extend` adds to the built-in struct of this name.
+    pub fn added_to<'a>(&'a self, built_in: &'a str) -> impl Iterator<Item = &'a Field> {
+        let is_built_in = |decl: &Decl| self[decl.layer].built_in;
+        let def = self.types.iter().find(|def| is_built_in(&def.decl) && def.decl.name == built_in);
+        let fields = def.and_then(|def| match &def.shape {
+            Shape::Struct(record) => Some(&record.fields),
+            _ => None,
+        });
+        fields.into_iter().flatten().filter(move |field| !is_built_in(&field.decl))
+    }
+
+    /// The built-in methods that the handler of `layer` answers.
+    pub fn taken_over(&self, layer: Layer) -> impl Iterator<Item = &Method> + Clone {
+        let takes_over = self[layer].takes_over;
+        self.methods.iter().filter(move |method| takes_over && method.extensible)
     }
 
     /// The name by which a schema on the top layer refers to a type.

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use super::requests::{Key, QUEUED, Style};
 use super::{Machine, decode};
 use crate::session::*;
+use crate::state::stamp::members;
 use crate::wire::write::built_in;
 use crate::{CallError, ConnectionError, Json, wire};
 
@@ -106,15 +107,23 @@ impl Machine {
         operation_id.rsplit('/').next()?.parse().ok()
     }
 
-    pub(super) fn handle_completed(&mut self, completed: OpCompletedNotification) {
+    pub(super) fn handle_completed(&mut self, completed: OpCompletedNotification, params: &str) {
         let crate::session::Outcome { result, error, .. } = completed.outcome;
         let outcome = error.map_or_else(
             || Ok(result.to_string()),
             |fault| Err(CallError::Failed(Box::new(fault))),
         );
-        if let Some(id) = Self::id_of(&completed.operation_id) {
-            self.settle(id, outcome);
+        let Some(id) = Self::id_of(&completed.operation_id) else { return };
+        let request = self.sent.get(&id).and_then(|key| self.requests.get_mut(key));
+        if let Some(request) = request.filter(|request| request.style == Style::Stream) {
+            request.completion =
+                members(params, |name| name == "outcome").pop().map(|(_, json)| json);
         }
+        self.settle(id, outcome);
+    }
+
+    pub(crate) fn completion(&self, key: Key) -> Option<Json> {
+        self.requests.get(&key)?.completion.clone()
     }
 
     pub(super) fn handle_item(

@@ -17,7 +17,7 @@ use std::time::{Duration, Instant};
 
 use self::requests::Request;
 pub(crate) use self::requests::{Key, Style};
-use self::watches::Watch;
+use self::watches::{Record, Watch};
 use super::{ConnectionError, Notice};
 use crate::codec::{self, Data, Reader, named};
 use crate::session::*;
@@ -44,6 +44,8 @@ pub(crate) struct Settings {
     pub(crate) reconnect_for: Duration,
     pub(crate) resume: Option<Resume>,
     pub(crate) keep_session: bool,
+    /// What a watch asks for. `None` is as much as the server allows, up to 8.
+    pub(crate) credit: Option<u32>,
 }
 
 enum Phase {
@@ -288,9 +290,9 @@ impl Machine {
 
     fn handle_notification(&mut self, method: &str, params: &str) -> Result<(), ConnectionError> {
         match method {
-            OpCompletedNotification::NAME => self.handle_completed(decode(params)?),
+            OpCompletedNotification::NAME => self.handle_completed(decode(params)?, params),
             OpItemNotification::NAME => self.handle_item(decode(params)?)?,
-            SubDataNotification::NAME => self.handle_record(decode(params)?)?,
+            SubDataNotification::NAME => self.handle_record(Record::parse(params)?)?,
             SubExpiredNotification::NAME => self.handle_stream_ended(&decode(params)?),
             SysShutdownNotification::NAME => return Err(ConnectionError::Shutdown),
             _ => {

@@ -6,8 +6,7 @@ use std::time::Instant;
 
 use super::Machine;
 use super::requests::{Key, Outcome, Sink, Style};
-use crate::failure::fault;
-use crate::session::{OpCancelParams, OperationCancelled, OperationId};
+use crate::session::{Fault, OpCancelParams, OperationCancelled, OperationId};
 use crate::wire::write::built_in;
 use crate::{CallError, ConnectionError, Json};
 
@@ -81,7 +80,10 @@ impl Machine {
         match self.requests.get(&key).and_then(|request| request.id) {
             None => self.withdraw(
                 key,
-                CallError::Failed(fault(OperationCancelled, "it was cancelled before it was sent")),
+                CallError::Failed(Fault::of(
+                    OperationCancelled,
+                    "it was cancelled before it was sent",
+                )),
             ),
             Some(id) if self.sent.contains_key(&id) => {
                 let params = built_in(&OpCancelParams { operation_id: self.operation_id(id) });

@@ -53,6 +53,8 @@ pub(super) struct Request {
     pub(super) items: VecDeque<Json>,
     pub(super) items_taken: u64,
     pub(super) outcome: Option<Outcome>,
+    /// Kept for a stream only: the `outcome` of its `op.completed`.
+    pub(super) completion: Option<Json>,
     pub(super) waker: Option<Waker>,
 }
 
@@ -144,6 +146,7 @@ impl Machine {
             items: VecDeque::new(),
             items_taken: 0,
             outcome: None,
+            completion: None,
             waker: None,
         };
         self.requests.insert(key, request);

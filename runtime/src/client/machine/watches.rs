@@ -9,13 +9,31 @@ use std::task::{Poll, Waker};
 use super::requests::{Key, Outcome, Sink, Style};
 use super::{Machine, Phase, decode};
 use crate::session::*;
+use crate::state::stamp;
 use crate::wire::write::built_in;
-use crate::{CallError, ConnectionError};
+use crate::{CallError, ConnectionError, Json};
 
 /// Records that may wait to be taken. A server that keeps to its credit stays far below it.
 const RECORDS: usize = 4096;
 /// The credit that a watch asks for, if the server allows as much.
 const CREDIT: u64 = 8;
+
+/// One `sub.data`.
+pub(crate) struct Record {
+    pub(crate) data: SubDataNotification,
+    /// The cut, and what the protocol adds to it.
+    pub(crate) stamp: Json,
+}
+
+impl Record {
+    pub(super) fn parse(params: &str) -> Result<Self, ConnectionError> {
+        let data: SubDataNotification = decode(params)?;
+        let is_added = |name: &str| !matches!(name, "stream_id" | "cursor" | "cut" | "events");
+        let mut stamp = built_in(&Stamp { cut: data.cut });
+        stamp::append_fields(&mut stamp, 1, &stamp::members(params, is_added));
+        Ok(Self { data, stamp: Json::from_bytes(stamp).unwrap_or_default() })
+    }
+}
 
 pub(super) struct Watch {
     filter: Filter,
@@ -24,7 +42,7 @@ pub(super) struct Watch {
     stream: Stream,
     /// Set by the server's first answer.
     start: Option<Option<Snapshot>>,
-    records: VecDeque<SubDataNotification>,
+    records: VecDeque<Record>,
     failure: Option<CallError>,
     waker: Option<Waker>,
 }
@@ -79,7 +97,7 @@ impl Machine {
             let params = SubWatchParams {
                 after: watch.cursor,
                 snapshot: watch.cursor.is_none(),
-                credit,
+                credit: self.settings.credit.unwrap_or(credit),
                 filter: Some(watch.filter.clone()),
             };
             self.enqueue("sub.watch", built_in(&params), Style::Method, Sink::Watch(key));
@@ -143,18 +161,16 @@ impl Machine {
         self.open_stream(key);
     }
 
-    pub(super) fn handle_record(
-        &mut self,
-        record: SubDataNotification,
-    ) -> Result<(), ConnectionError> {
-        if let Some(watch) = self.watches.values_mut().find(|watch| watch.reads(&record.stream_id))
+    pub(super) fn handle_record(&mut self, record: Record) -> Result<(), ConnectionError> {
+        if let Some(watch) =
+            self.watches.values_mut().find(|watch| watch.reads(&record.data.stream_id))
         {
             if watch.records.len() >= RECORDS {
                 return Err(ConnectionError::Protocol(
                     "it sends records without waiting for credit".to_owned(),
                 ));
             }
-            watch.cursor = Some(record.cursor);
+            watch.cursor = Some(record.data.cursor);
             watch.records.push_back(record);
             watch.wake();
         }
@@ -164,11 +180,10 @@ impl Machine {
     pub(super) fn handle_stream_ended(&mut self, ended: &SubExpiredNotification) {
         let cause = match ended.reason {
             StreamReason::RetentionExhausted => ConnectionError::FellBehind,
-            StreamReason::SessionRevoked => ConnectionError::Refused(crate::failure::fault(
-                SessionExpired,
-                "the session was revoked",
-            )),
-            StreamReason::ConnectionLost => ConnectionError::Refused(crate::failure::fault(
+            StreamReason::SessionRevoked => {
+                ConnectionError::Refused(Fault::of(SessionExpired, "the session was revoked"))
+            }
+            StreamReason::ConnectionLost => ConnectionError::Refused(Fault::of(
                 SessionFenced,
                 "the session was resumed elsewhere",
             )),
@@ -230,6 +245,13 @@ impl Machine {
         self.notify("sub.ack", &built_in(&SubAckNotification { stream_id, position }));
     }
 
+    pub(crate) fn stream_id(&self, key: Key) -> Option<String> {
+        match &self.watches.get(&key)?.stream {
+            Stream::Open(id) => Some(id.clone()),
+            Stream::None | Stream::Opening => None,
+        }
+    }
+
     pub(crate) fn unwatch(&mut self, key: Key) {
         if let Some(Watch { stream: Stream::Open(stream_id), .. }) = self.watches.remove(&key) {
             self.cancel_stream(stream_id);
@@ -252,13 +274,13 @@ impl Machine {
         &mut self,
         key: Key,
         waker: &Waker,
-    ) -> Poll<Result<SubDataNotification, CallError>> {
+    ) -> Poll<Result<Record, CallError>> {
         let taken = self.watches.get_mut(&key).and_then(|watch| {
-            watch.records.pop_front().map(|record| (watch.reads(&record.stream_id), record))
+            watch.records.pop_front().map(|record| (watch.reads(&record.data.stream_id), record))
         });
         let Some((is_open, record)) = taken else { return self.poll_failure(key, waker).map(Err) };
         if is_open {
-            self.acknowledge(record.stream_id.clone(), record.cursor);
+            self.acknowledge(record.data.stream_id.clone(), record.data.cursor);
         }
         self.open_stream(key);
         Poll::Ready(Ok(record))

@@ -1,5 +1,6 @@
 //! The handlers of `session.seam`. They are dispatched like any user's.
 
+pub(super) mod additions;
 mod operations;
 mod sessions;
 mod store;
@@ -7,13 +8,14 @@ mod subscriptions;
 
 use super::Call;
 use crate::Answer;
+use crate::hub::Published;
 use crate::session::*;
 
 pub(super) struct BuiltIns;
 
 impl SessionHandler for BuiltIns {
     async fn sys_ping(&self, call: Call) -> Answer<SysPingResult> {
-        Ok(SysPingResult { cut: call.caller.shared.hub.cut() })
+        Ok(SysPingResult { cut: pinned_cut(&call) })
     }
 
     /// Any line keeps a connection open, so there is nothing more to do.
@@ -56,7 +58,7 @@ impl SessionHandler for BuiltIns {
         call: Call,
         params: SessionRevokeParams,
     ) -> Answer<SessionRevokeResult, SessionRevokeError> {
-        sessions::revoke(&call.caller.shared, params).await
+        sessions::revoke(&call, params).await
     }
 
     async fn session_close(&self, call: Call) -> Answer {
@@ -73,7 +75,7 @@ impl SessionHandler for BuiltIns {
         call: Call,
         params: OpCancelParams,
     ) -> Answer<Cancellation, OpCancelError> {
-        operations::cancel(&call.caller, params.operation_id)
+        operations::cancel(&call, params.operation_id)
     }
 
     async fn op_ack(&self, call: Call, params: OpAckNotification) {
@@ -114,11 +116,11 @@ impl SessionHandler for BuiltIns {
     }
 
     async fn store_list(&self, call: Call, params: StoreList) -> Answer<StoreListResult> {
-        Ok(store::list(&call.caller, &params))
+        Ok(store::list(&call, &params))
     }
 
     async fn store_read(&self, call: Call, params: StoreRead) -> Answer<Reading, StoreReadError> {
-        store::read(&call.caller, params)
+        store::read(&call, params)
     }
 
     async fn derived_read(
@@ -126,8 +128,22 @@ impl SessionHandler for BuiltIns {
         call: Call,
         params: Address,
     ) -> Answer<DerivedReading, DerivedReadError> {
-        store::derived(&call.caller, params)
+        store::derived(&call, params)
     }
+}
+
+/// The cut, for a result that shows it. Its envelope then has the same one.
+fn pinned_cut(call: &Call) -> u64 {
+    call.pin_stamp(call.caller.shared.hub.stamp())
+}
+
+/// Reads under the hub's lock, and stamps the answer with the cut that was read.
+fn at_one_cut<T>(call: &Call, read: impl FnOnce(&mut Published) -> T) -> T {
+    let mut published = call.caller.shared.hub.published();
+    let (result, stamp) = (read(&mut published), published.stamp.clone());
+    drop(published);
+    call.pin_stamp(stamp);
+    result
 }
 
 /// Clients that cannot leave a number out send 0 for it.

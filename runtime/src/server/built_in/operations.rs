@@ -1,7 +1,7 @@
 //! `op.*`
 
 use crate::codec::canonical;
-use crate::server::call::Caller;
+use crate::server::call::{Call, Caller};
 use crate::server::runner::{operation_state, result_and_error};
 use crate::server::session::{Running, State};
 use crate::session::*;
@@ -31,7 +31,7 @@ fn status_of(entry: &Entry<Running>, operation_id: OperationId) -> Status {
             (operation_state(&outcome.result), result_and_error(&outcome.result))
         }
     };
-    Status { operation_id, state, result, error, accepted_cut: entry.accepted_cut }
+    Status { operation_id, state, result, error, accepted_cut: entry.accepted.cut }
 }
 
 pub(super) fn status(caller: &Caller, id: OperationId) -> Answer<Status, OpStatusError> {
@@ -41,9 +41,10 @@ pub(super) fn status(caller: &Caller, id: OperationId) -> Answer<Status, OpStatu
 }
 
 pub(super) fn cancel(
-    caller: &Caller,
+    call: &Call,
     operation_id: OperationId,
 ) -> Answer<Cancellation, OpCancelError> {
+    let caller = &call.caller;
     let mut state = caller.session.state();
     let entry = find(caller, &mut state, &operation_id)?;
     match &entry.progress {
@@ -63,7 +64,7 @@ pub(super) fn cancel(
     if let Some(work) = queued {
         work.withdraw();
     }
-    Ok(Cancellation::Cancelling { operation_id, cut: caller.shared.hub.cut() })
+    Ok(Cancellation::Cancelling { operation_id, cut: super::pinned_cut(call) })
 }
 
 pub(super) fn acknowledge(caller: &Caller, ack: &OpAckNotification) {

@@ -3,7 +3,7 @@
 use std::ops::Bound;
 
 use super::or_default;
-use crate::server::call::Caller;
+use crate::server::call::{Call, Caller};
 use crate::server::shared::Shared;
 use crate::session::*;
 use crate::{Answer, SchemaError, lock};
@@ -55,9 +55,10 @@ pub(super) fn list(shared: &Shared, params: &SessionListParams) -> SessionListRe
 }
 
 pub(super) async fn revoke(
-    shared: &Shared,
+    call: &Call,
     params: SessionRevokeParams,
 ) -> Answer<SessionRevokeResult, SessionRevokeError> {
+    let shared = &call.caller.shared;
     let gone = || SessionExpired.with_detail("there is no such session");
     let session = lock(&shared.sessions).get(&params.session_id).cloned().ok_or_else(gone)?;
     session.state().expire(&shared.limits, shared.platform.now());
@@ -71,7 +72,7 @@ pub(super) async fn revoke(
     Ok(SessionRevokeResult {
         session: session.id.clone(),
         reason: params.reason,
-        cut: shared.hub.cut(),
+        cut: super::pinned_cut(call),
     })
 }
 

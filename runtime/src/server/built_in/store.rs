@@ -1,9 +1,9 @@
 //! `store.*` and `derived.read`
 
-use super::or_default;
 use super::subscriptions::require;
+use super::{at_one_cut, or_default};
 use crate::invalid::did_you_mean;
-use crate::server::call::Caller;
+use crate::server::call::{Call, Caller};
 use crate::session::*;
 use crate::state::exports::{Catalogue, Slot};
 use crate::state::snapshots::Frozen;
@@ -21,15 +21,13 @@ fn visible<'a>(
     exports.values().filter(move |slot| held.covers(slot.grants))
 }
 
-pub(super) fn list(caller: &Caller, params: &StoreList) -> StoreListResult {
-    let published = caller.shared.hub.published();
-    let mut rest = visible(caller, &published.exports).skip(index(params.offset));
-    let exports: Vec<_> = rest
-        .by_ref()
-        .take(or_default(params.limit, StoreList::default().limit))
-        .map(Slot::info)
-        .collect();
-    StoreListResult { next: rest.next().map(|_| params.offset + exports.len() as u64), exports }
+pub(super) fn list(call: &Call, params: &StoreList) -> StoreListResult {
+    at_one_cut(call, |published| {
+        let mut rest = visible(&call.caller, &published.exports).skip(index(params.offset));
+        let limit = or_default(params.limit, StoreList::default().limit);
+        let exports: Vec<_> = rest.by_ref().take(limit).map(Slot::info).collect();
+        StoreListResult { next: rest.next().map(|_| params.offset + exports.len() as u64), exports }
+    })
 }
 
 /// The export of this name, if the caller may read it with this method and it is within its budget.
@@ -76,14 +74,16 @@ fn within<E: From<ResourceLimit>>(
     }
 }
 
-pub(super) fn derived(
-    caller: &Caller,
-    address: Address,
-) -> Answer<DerivedReading, DerivedReadError> {
-    let published = caller.shared.hub.published();
-    let slot = readable(caller, &published.exports, address.name.as_deref(), true)?;
-    let (value, dirty, version) = (slot.value.clone(), slot.dirty, slot.version);
-    drop(published);
+pub(super) fn derived(call: &Call, address: Address) -> Answer<DerivedReading, DerivedReadError> {
+    let (value, dirty, version) = at_one_cut(call, |published| {
+        readable::<DerivedReadError>(
+            &call.caller,
+            &published.exports,
+            address.name.as_deref(),
+            true,
+        )
+        .map(|slot| (slot.value.clone(), slot.dirty, slot.version))
+    })?;
     Ok(DerivedReading {
         address: address.name.unwrap_or_default(),
         value: value.as_deref().cloned().unwrap_or_default(),
@@ -92,37 +92,30 @@ pub(super) fn derived(
     })
 }
 
-pub(super) fn read(caller: &Caller, params: StoreRead) -> Answer<Reading, StoreReadError> {
+pub(super) fn read(call: &Call, params: StoreRead) -> Answer<Reading, StoreReadError> {
+    let caller = &call.caller;
     let (shared, session) = (&caller.shared, caller.session.viewer.session);
     let (start, now) = (index(params.offset), shared.platform.now());
     let end = start.saturating_add(or_default(params.limit, StoreRead::default().limit));
-    let mut published = shared.hub.published();
-    let frozen = match &params.snapshot {
-        Some(handle) => (published.snapshots.read(session, handle, end, now)).ok_or_else(|| {
-            ArtifactExpired.with_detail(
-                "the snapshot is unknown or has expired; read from the first page again",
-            )
-        })?,
-        None => {
-            let slot = readable(caller, &published.exports, params.name.as_deref(), false)?;
-            if start > 0 {
-                return Err(Failure::invalid_params(
-                    "`offset`: needs the `snapshot` of the first page",
-                ));
-            }
-            let (name, version) = (slot.description.name, slot.version);
-            if let Some(value) = slot.value.clone() {
-                drop(published);
-                return Ok(Reading::Value {
-                    address: name.to_owned(),
-                    value: Json::clone(&value),
-                    version,
-                });
-            }
-            Frozen { name, version, items: slot.items.clone() }
+    let (frozen, value) = at_one_cut(call, |published| -> Answer<_, StoreReadError> {
+        if let Some(handle) = &params.snapshot {
+            let advice = "the snapshot is unknown or has expired; read from the first page again";
+            let frozen = published.snapshots.read(session, handle, end, now);
+            return Ok((frozen.ok_or_else(|| ArtifactExpired.with_detail(advice))?, None));
         }
-    };
-    drop(published);
+        let slot = readable(caller, &published.exports, params.name.as_deref(), false)?;
+        if start > 0 {
+            return Err(Failure::invalid_params(
+                "`offset`: needs the `snapshot` of the first page",
+            ));
+        }
+        let (name, version) = (slot.description.name, slot.version);
+        Ok((Frozen { name, version, items: slot.items.clone() }, slot.value.clone()))
+    })?;
+    if let Some(value) = value {
+        let (address, version) = (frozen.name.to_owned(), frozen.version);
+        return Ok(Reading::Value { address, value: Json::clone(&value), version });
+    }
 
     let all = frozen.items.as_slice();
     let page = &all[start.min(all.len())..end.min(all.len())];

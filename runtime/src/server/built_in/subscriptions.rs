@@ -61,6 +61,9 @@ pub(super) fn watch(call: &Call, params: SubWatchParams) -> Answer<SubWatchResul
     if !link.is_current() {
         published.streams.handle_outlet_lost(link, StreamReason::ConnectionLost, link.is_closed());
     }
+    let stamp = published.stamp.clone();
+    drop(published);
+    call.pin_stamp(stamp);
     Ok(SubWatchResult {
         stream_id,
         position,

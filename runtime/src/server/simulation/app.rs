@@ -20,7 +20,7 @@ pub(super) static REGISTRY: Registry = Registry::new(Contents {
     source: "",
     below: Some(&crate::session::REGISTRY),
     built_in: false,
-    extends_built_ins: false,
+    additions: crate::registry::Additions::NONE,
     entries: &[
         Entry::new(Kind::Method, "bump", ""),
         Entry::new(Kind::Operation, "climb", ""),

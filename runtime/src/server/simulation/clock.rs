@@ -175,6 +175,7 @@ impl<'a> Client<'a> {
             reconnect_for: 5 * SECOND,
             resume: None,
             keep_session: false,
+            credit: None,
         };
         let mut client = Self {
             machine: Machine::new(settings, world.now()),

@@ -113,6 +113,7 @@ impl Schedule {
             reconnect_for: Duration::from_secs(3600),
             resume: None,
             keep_session: false,
+            credit: None,
         };
         let mut machine = Machine::new(settings, self.world.now());
         let watch =
@@ -264,7 +265,11 @@ impl Schedule {
             let mut state = session.state();
             let old = std::mem::replace(&mut state.ledger, Ledger::new());
             (2..old.next_id()).for_each(|_| {
-                state.ledger.admit(Fingerprint::new("", None), 0, Default::default())
+                state.ledger.admit(
+                    Fingerprint::new("", None),
+                    Default::default(),
+                    Default::default(),
+                )
             });
         }
     }
@@ -294,7 +299,7 @@ impl Schedule {
                 client.was_told_of_loss = true;
                 break;
             };
-            let tick: u64 = record.events[0].payload.to().unwrap();
+            let tick: u64 = record.data.events[0].payload.to().unwrap();
             if let Some(last) = client
                 .last_tick
                 .replace(tick)

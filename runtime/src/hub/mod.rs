@@ -1,20 +1,24 @@
 //! The app's side of events and exports.
 
-use std::collections::HashMap;
+mod batch;
+
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+pub use self::batch::Batch;
 use crate::codec::named;
 use crate::export::{Export, Handle};
 use crate::registry::Kind;
 use crate::server::{Link, Platform, Routes, StartError};
-use crate::session::{ExportKind, OperationTerminalEvent, StateChangedEvent};
+use crate::session::{ExportInfo, ExportKind, OperationTerminalEvent, StateChangedEvent};
 use crate::state::Grants;
 use crate::state::exports::{self, Catalogue, Slot};
 use crate::state::limits::Limits;
 use crate::state::log::{self, Log, Logged};
 use crate::state::snapshots::Snapshots;
+use crate::state::stamp::Stamp;
 use crate::state::streams::Streams;
 use crate::{Event, Invalid, Json, lock};
 
@@ -33,6 +37,8 @@ struct Inner {
     serving: OnceLock<Serving>,
     /// Written under the lock, and read without it by every reply.
     cut: AtomicU64,
+    /// The app sets the stamp itself, so it is more than `cut`.
+    is_stamped: AtomicBool,
 }
 
 #[derive(Default)]
@@ -41,6 +47,9 @@ pub(crate) struct Published {
     pub(crate) streams: Streams<Link>,
     pub(crate) exports: Catalogue,
     pub(crate) snapshots: Snapshots,
+    pub(crate) stamp: Stamp,
+    /// The digest's entries for exports that the protocol serves itself.
+    scoped: BTreeSet<String>,
 }
 
 struct Serving {
@@ -76,15 +85,38 @@ impl Hub {
         Ok(H::new(self.clone(), export))
     }
 
+    /// Counts an export in `export_schema_digest` that the protocol's own handlers serve: a `field` that
+    /// any number of things in `scope` may have. Call it before the server starts.
+    pub fn declare_scoped(&self, scope: &str, field: &str, info: &ExportInfo) {
+        self.published().scoped.insert(exports::digest_entry(scope, field, info));
+    }
+
     /// Adds an event to the log, for every stream that may see it.
     ///
     /// It fails only by the app's own mistake: the event breaks its schema, is larger than
     /// `stream_record_bytes`, or belongs to a protocol that is not being served.
     pub fn publish<E: Event>(&self, event: &E) -> Result<(), Invalid> {
-        let Some(serving) = self.0.serving.get() else { return Ok(()) };
+        if let Some(event) = self.checked(event, None)? {
+            self.log_change(&mut self.published(), vec![event]);
+        }
+        Ok(())
+    }
+
+    /// Starts a set of changes that clients see at once.
+    pub fn batch(&self) -> Batch<'_> {
+        Batch::new(self)
+    }
+
+    /// `None` while no server runs.
+    fn checked<E: Event>(
+        &self,
+        event: &E,
+        name: Option<String>,
+    ) -> Result<Option<Logged>, Invalid> {
+        let Some(serving) = self.0.serving.get() else { return Ok(None) };
         let unserved =
             || Invalid::new(format!("`{}` is not an event of the protocol being served", E::NAME));
-        let logged = logged(event, None, *serving.events.get(E::NAME).ok_or_else(unserved)?)?;
+        let logged = logged(event, name, *serving.events.get(E::NAME).ok_or_else(unserved)?)?;
         let (charge, limit) =
             (log::charge(std::slice::from_ref(&logged)), serving.limits.stream_record_bytes);
         if charge > limit {
@@ -93,8 +125,7 @@ impl Hub {
                 E::NAME
             )));
         }
-        self.append(&mut self.published(), logged, 1);
-        Ok(())
+        Ok(Some(logged))
     }
 
     pub(crate) fn published(&self) -> MutexGuard<'_, Published> {
@@ -103,6 +134,20 @@ impl Hub {
 
     pub(crate) fn cut(&self) -> u64 {
         self.0.cut.load(Ordering::Relaxed)
+    }
+
+    /// It takes the lock only for a protocol that extends the stamp.
+    pub(crate) fn stamp(&self) -> Stamp {
+        match self.0.is_stamped.load(Ordering::Relaxed) {
+            true => self.published().stamp.clone(),
+            false => Stamp { cut: self.cut(), added: None },
+        }
+    }
+
+    fn set_stamp(&self, published: &mut Published, stamp: Stamp) {
+        self.0.cut.store(stamp.cut, Ordering::Relaxed);
+        self.0.is_stamped.store(stamp.added.is_some(), Ordering::Relaxed);
+        published.stamp = stamp;
     }
 
     /// What it takes to see the events of this class, if there is such a class.
@@ -119,13 +164,8 @@ impl Hub {
         let mut published = self.published();
         let Some(slot) = published.exports.get_mut(name) else { return Ok(()) };
         if change(slot)? {
-            slot.version += 1;
-            let event =
-                StateChangedEvent { previous_version: slot.version - 1, version: slot.version };
-            if self.0.serving.get().is_some() {
-                let logged = logged(&event, Some(name.to_owned()), slot.grants)?;
-                self.append(&mut published, logged, 1);
-            }
+            let event = new_version(slot);
+            self.log_change(&mut published, event.into_iter().collect());
         }
         Ok(())
     }
@@ -133,16 +173,25 @@ impl Hub {
     /// `owner` is the one session that may see it, if it is not for all.
     pub(crate) fn operation_ended(&self, event: &OperationTerminalEvent, owner: Option<u64>) {
         if let Ok(logged) = logged(event, Some(event.operation_id.to_string()), Grants::default()) {
-            self.append(&mut self.published(), Logged { owner, ..logged }, 0);
+            self.log(&mut self.published(), vec![Logged { owner, ..logged }]);
         }
     }
 
-    fn append(&self, published: &mut Published, event: Logged, cuts: u64) {
+    /// Logs events as a new cut, unless the app sets the stamp itself.
+    fn log_change(&self, published: &mut Published, events: Vec<Logged>) {
+        if self.0.serving.get().is_some() && !events.is_empty() && published.stamp.added.is_none() {
+            self.set_stamp(published, Stamp { cut: published.stamp.cut + 1, added: None });
+        }
+        self.log(published, events);
+    }
+
+    fn log(&self, published: &mut Published, events: Vec<Logged>) {
         let Some(serving) = self.0.serving.get() else { return };
-        let cut = self.0.cut.fetch_add(cuts, Ordering::Relaxed) + cuts;
         let now = serving.platform.now();
-        let record = published.log.append(vec![event], cut, now);
-        published.streams.handle_appended(&record);
+        for events in log::into_records(events, serving.limits.stream_record_bytes) {
+            let record = published.log.append(events, published.stamp.clone(), now);
+            published.streams.handle_appended(&record);
+        }
         published.expire(&serving.limits, now);
     }
 
@@ -171,6 +220,18 @@ impl Hub {
             }
             slot.grants = routes.grants(slot.description.requires.iter().copied())?;
         }
+        let declared = routes.protocol().0.additions.stamp;
+        if published.stamp.added.is_none() && !declared.is_empty() {
+            let remedy = "set it with `Batch::commit_stamped`, and give that hub to `Server::hub`";
+            return Err(StartError::new(format!("the protocol extends the stamp; {remedy}")));
+        }
+        if let Some((name, _)) =
+            published.stamp.added().iter().find(|(name, _)| !declared.contains(&name.as_str()))
+        {
+            return Err(StartError::new(format!(
+                "the stamp has a field `{name}`; add it to the schema with `extend session.Stamp`"
+            )));
+        }
         let events = routes.entries().filter(|entry| entry.kind == Kind::Event);
         let events =
             events.map(|entry| Ok((entry.name, routes.grants(entry.grants.iter().copied())?)));
@@ -182,7 +243,7 @@ impl Hub {
         self.0.serving.set(serving).map_err(|_| {
             StartError::new("this hub has had a server already; make a new one for each")
         })?;
-        Ok(exports::digest(&published.exports))
+        Ok(exports::digest(&published.exports, &published.scoped))
     }
 }
 
@@ -193,6 +254,13 @@ impl Published {
         }
         self.snapshots.expire(now);
     }
+}
+
+/// Counts a change of an export, and returns the event that tells of it.
+fn new_version(slot: &mut Slot) -> Option<Logged> {
+    slot.version += 1;
+    let event = StateChangedEvent { previous_version: slot.version - 1, version: slot.version };
+    logged(&event, Some(slot.description.name.to_owned()), slot.grants).ok()
 }
 
 fn logged<E: Event>(event: &E, name: Option<String>, grants: Grants) -> Result<Logged, Invalid> {
