@@ -5,17 +5,31 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.." || exit
 
 # need COMMAND PACKAGE: installs the system's PACKAGE unless COMMAND is there.
 need() {
-  command -v "$1" >/dev/null && return
+  command -v "$1" >/dev/null || install_packages "$2"
+}
+
+install_packages() {
   if command -v apt-get >/dev/null; then
     local as_root=(env DEBIAN_FRONTEND=noninteractive)
     [ "$(id -u)" = 0 ] || as_root=(sudo "${as_root[@]}")
     "${as_root[@]}" apt-get update -qq >&2
-    "${as_root[@]}" apt-get install -qq -y "$2" >&2
+    "${as_root[@]}" apt-get install -qq -y "$@" >&2
   elif command -v brew >/dev/null; then
-    brew install "$2" >&2
+    brew install "$@" >&2
   else
-    echo "error: $1 is missing; install it and run this again" >&2
+    echo "error: install these, and run this again: $*" >&2
     exit 1
+  fi
+}
+
+# need_display: an X server that needs no screen, a person for it, and what eframe loads to open a window.
+need_display() {
+  need Xvfb xvfb
+  need xdotool xdotool
+  local libraries=(libgl1 libglx-mesa0 libgl1-mesa-dri libxkbcommon-x11-0 libxcursor1 libxi6 libx11-xcb1)
+  # Their names are Debian's. Elsewhere, the tests of a window say what is missing.
+  if command -v dpkg >/dev/null && ! dpkg --status "${libraries[@]}" >/dev/null 2>&1; then
+    install_packages "${libraries[@]}"
   fi
 }
 

@@ -2,6 +2,7 @@
 
 mod call;
 mod describe;
+mod drive;
 mod new;
 mod output;
 mod schemas;
@@ -45,6 +46,8 @@ enum Command {
     Call(call::Call),
     /// Print events as they come
     Watch(watch::Watch),
+    /// Read and drive a GUI over LDP
+    Drive(Box<drive::Drive>),
 }
 
 fn main() -> ExitCode {
@@ -57,6 +60,7 @@ fn main() -> ExitCode {
         Command::Describe(describe) => describe.run(),
         Command::Call(call) => call.run(),
         Command::Watch(watch) => watch.run(),
+        Command::Drive(drive) => drive.run(),
     };
     outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }

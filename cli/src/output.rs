@@ -11,6 +11,8 @@ pub(crate) type Outcome<T = ()> = Result<T, Failure>;
 pub(crate) enum Failure {
     /// A finding or a failed call.
     Failed(String),
+    /// The same from `drive`, which starts its messages as the original's command does.
+    Drive(String),
     Usage(String),
     Schemas(Vec<Diagnostics>),
     Interrupted,
@@ -25,6 +27,7 @@ impl Failure {
             |each: &Diagnostics| if is_colored { each.colored() } else { each.to_string() };
         let (text, status) = match self {
             Self::Failed(message) => (format!("error: {}", printable(&message)), 1),
+            Self::Drive(message) => (format!("drive: {}", printable(&message)), 1),
             Self::Usage(message) => (format!("error: {}", printable(&message)), 2),
             Self::Schemas(all) => (all.iter().map(render).collect::<Vec<_>>().join("\n\n"), 1),
             Self::Interrupted => return ExitCode::from(130),

@@ -16,28 +16,31 @@ use crate::session_file;
 #[command(next_help_heading = "Server")]
 pub(crate) struct ServerArgs {
     /// The server's socket
-    #[arg(long, value_name = "PATH", conflicts_with = "protocol")]
+    #[arg(long, global = true, value_name = "PATH", conflicts_with = "protocol")]
     socket: Option<PathBuf>,
 
     /// Use the only running server of this protocol
-    #[arg(long, value_name = "NAME")]
+    #[arg(long, global = true, value_name = "NAME")]
     protocol: Option<String>,
 
     /// The file that holds the token [default: <socket>.token]
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, global = true, value_name = "PATH")]
     token_file: Option<PathBuf>,
 
     /// Keep the session in this file, and resume it if the file exists
-    #[arg(long, value_name = "PATH")]
+    #[arg(long, global = true, value_name = "PATH")]
     session_file: Option<PathBuf>,
 
     /// The schema of a server that cannot describe itself
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, global = true, value_name = "FILE")]
     schema: Option<PathBuf>,
 
-    /// How long to wait for a method's answer. An accepted operation has no limit
-    #[arg(long, value_name = "TIME", default_value = "30s", value_parser = humantime::parse_duration)]
-    timeout: Duration,
+    /// How long to wait for a method's answer [default: 30s], or in `drive` for a widget [default: 5s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = humantime::parse_duration)]
+    timeout: Option<Duration>,
+
+    #[arg(skip)]
+    credit: Option<u32>,
 }
 
 fn table(servers: &[RunningServer]) -> Vec<String> {
@@ -60,6 +63,15 @@ pub(crate) fn list() -> Outcome {
 }
 
 impl ServerArgs {
+    /// For a command that gives `--timeout` a meaning of its own.
+    pub(crate) fn take_timeout(&mut self) -> Option<Duration> {
+        self.timeout.take()
+    }
+
+    pub(crate) fn credit(self, records: u32) -> Self {
+        Self { credit: Some(records), ..self }
+    }
+
     fn socket(&self) -> Outcome<PathBuf> {
         if let Some(socket) = &self.socket {
             return Ok(socket.clone());
@@ -88,7 +100,13 @@ impl ServerArgs {
     }
 
     async fn open(&self) -> Outcome<Connection> {
-        let mut connector = Connector::new(self.socket()?).name("seamwire").timeout(self.timeout);
+        let mut connector = Connector::new(self.socket()?).name("seamwire");
+        if let Some(timeout) = self.timeout {
+            connector = connector.timeout(timeout);
+        }
+        if let Some(credit) = self.credit {
+            connector = connector.credit(credit);
+        }
         if let Some(path) = &self.token_file {
             connector = connector.token_file(path);
         }
