@@ -1,8 +1,10 @@
 //! Compiles the shipped schemas, which `seamwire-schema` embeds.
 
-// An extension brings its base, so `drive` also writes `ldp`.
 fn main() {
-    for schema in ["seamwire:drive", "seamwire:waos", "seamwire:hyprune"] {
-        seamwire_codegen::build(schema);
+    // An extension brings its base, so `drive` also writes `ldp`.
+    for (feature, schema) in [("LDP", "drive"), ("WAOS", "waos"), ("HYPRUNE", "hyprune")] {
+        if std::env::var_os(format!("CARGO_FEATURE_{feature}")).is_some() {
+            seamwire_codegen::build(format!("seamwire:{schema}"));
+        }
     }
 }

@@ -50,6 +50,19 @@ impl New {
         let start = self.schema.as_deref().map_or_else(|| greeter(&name), from_schema)?;
         let schema = &start.schema;
         let protocol = &schema[schema.base_layer()].decl;
+        let (features, readme, test) = match schema.wire.kind() {
+            WireKind::Messages => (
+                r#", features = ["messages"] }"#,
+                include_str!("templates/messages-README.md.in"),
+                include_str!("templates/messages-serve.rs.in"),
+            ),
+            _ => (
+                " }",
+                include_str!("templates/README.md.in"),
+                include_str!("templates/serve.rs.in"),
+            ),
+        };
+        let runtime = runtime.strip_suffix(" }").unwrap_or_default().to_owned() + features;
         let grants: Vec<_> = schema
             .grants
             .iter()
@@ -74,15 +87,12 @@ impl New {
         };
         let generated = [
             ("Cargo.toml", fill(include_str!("templates/Cargo.toml.in"))),
-            ("README.md", fill(include_str!("templates/README.md.in"))),
+            ("README.md", fill(readme)),
             (".gitignore", "/target\n".to_owned()),
             ("build.rs", fill(include_str!("templates/build.rs.in"))),
             ("src/main.rs", fill(include_str!("templates/main.rs.in"))),
             ("src/lib.rs", start.lib.clone()),
-            (
-                "tests/serve.rs",
-                fill(&include_str!("templates/serve.rs.in").replace("{{test}}", start.test)),
-            ),
+            ("tests/serve.rs", fill(&test.replace("{{test}}", start.test))),
         ];
         let generated = generated.map(|(path, text)| (PathBuf::from(path), text.into_bytes()));
         for (path, bytes) in start.sources.iter().chain(&generated) {
@@ -174,13 +184,13 @@ fn greeter(name: &str) -> Outcome<Start> {
 fn from_schema(file: &Path) -> Outcome<Start> {
     let schema = seamwire_schema::compile(file)?;
     let base = &schema[schema.base_layer()];
-    if schema.wire.kind() != WireKind::Session
+    if schema.wire.kind() == WireKind::JsonRpc
         || base.built_in
         || base.extends_built_ins
         || schema.paths.is_empty()
     {
         return Err(failed(
-            "only a schema file on `wire session` that does not use `extend` can be served; `seamwire gen` writes the types of any",
+            "a project can start only from a schema file on `wire session` or `wire messages` that does not use `extend`; `seamwire gen` writes the types of any",
         ));
     }
     if let Some(protocol) = schema

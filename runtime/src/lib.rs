@@ -9,6 +9,7 @@
 //! | write a handler | [`Call`], [`Operation`], [`Answer`] |
 //! | publish events and state | [`Hub`] |
 //! | call a server | [`connect`], [`Connector`] |
+//! | serve or call `wire messages` | `messages`, behind the feature of that name |
 
 // Generated code names this crate `::seamwire`, and the built-ins are generated code too.
 extern crate self as seamwire;
@@ -17,9 +18,12 @@ mod client;
 mod codec;
 pub mod export;
 mod failure;
+mod hosting;
 mod hub;
 mod invalid;
 mod json;
+#[cfg(feature = "messages")]
+pub mod messages;
 mod redact;
 pub mod registry;
 mod server;
@@ -34,12 +38,13 @@ pub use client::{
     Subscription, TypedClient, Wait, connect,
 };
 pub use failure::{Answer, Failure, NoError, SchemaError, Stopped};
+pub use hosting::Background;
 pub use hub::{Batch, Hub};
 pub use invalid::Invalid;
 pub use json::Json;
 pub use registry::Registry;
 pub use server::{
-    Background, Call, Counters, Incoming, Items, Listening, Operation, Server, Service, StartError,
+    Call, Counters, Incoming, Items, Listening, Operation, Server, Service, StartError,
 };
 pub use transport::{Endpoint, RunningServer, running_servers};
 

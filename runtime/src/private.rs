@@ -5,10 +5,32 @@ pub use crate::failure::{error_from_fault, error_to_fault};
 pub use crate::redact::{Redacted, Sizes};
 pub use crate::registry::{Additions, Contents};
 pub use crate::server::service::{Job, Request};
-pub use crate::{__data as data, __error as error};
+pub use crate::{__data as data, __error as error, __needs_messages as needs_messages};
 
 pub mod codec {
     pub use crate::codec::*;
+}
+
+#[cfg(feature = "messages")]
+pub mod messages {
+    pub use crate::messages::replies::{Reply, Stage, ask, ask_once};
+    pub use crate::messages::server::{done, no_conversation};
+}
+
+#[cfg(feature = "messages")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_messages {
+    () => {};
+}
+
+#[cfg(not(feature = "messages"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_messages {
+    () => {
+        ::core::compile_error!("this schema is on `wire messages`; add `features = [\"messages\"]` to the dependency `seamwire`");
+    };
 }
 
 /// Encodes an export's value or an operation's item.

@@ -22,5 +22,7 @@ pub(crate) const INLINE_VALUES: u64 = 4096;
 pub(crate) const PATTERN_BYTES: usize = 1024;
 /// The largest count in a pattern's `{n,m}`.
 pub(crate) const PATTERN_REPEAT: u32 = 1000;
+/// Mentions of messages in a conversation, and stages that it can come to.
+pub(crate) const CONVERSATION: usize = 256;
 /// Errors reported in one run.
 pub(crate) const ERRORS: usize = 100;

@@ -47,6 +47,17 @@ pub fn service(protocol: &str) -> String {
     camel(protocol) + "Service"
 }
 
+/// What sends a conversation's replies, once those of `way` have been sent.
+pub fn stage(conversation: &str, way: &[String]) -> String {
+    let way: Vec<_> = way.iter().map(|reply| camel(reply)).collect();
+    camel(conversation) + if way.is_empty() { "Responder" } else { "After" } + &way.join("Then")
+}
+
+/// The enum of a conversation's replies.
+pub fn replies(conversation: &str) -> String {
+    camel(conversation) + "Reply"
+}
+
 /// The typed client.
 pub fn client(protocol: &str) -> String {
     camel(protocol) + "Client"

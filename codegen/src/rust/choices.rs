@@ -10,13 +10,22 @@ use super::records::{braced, debug_arm, debug_impl, hides, pattern};
 use super::{Module, attributes, item};
 
 /// The generated code for one variant.
-struct Parts {
-    declaration: TokenStream,
+pub(super) struct Parts {
+    pub(super) declaration: TokenStream,
     write: TokenStream,
     read: TokenStream,
-    debug: TokenStream,
+    pub(super) debug: TokenStream,
     /// What describes its fields to the codec, if it has any.
     marker: TokenStream,
+}
+
+/// Whether `Debug` must leave out a part of any of these.
+pub(super) fn has_hidden<'a>(variants: impl IntoIterator<Item = &'a Variant>) -> bool {
+    variants.into_iter().any(|variant| match &variant.payload {
+        Payload::None => false,
+        Payload::Type(ty) => !ty.is_constant() && redacted(ty, &quote!()).is_some(),
+        Payload::Fields(record) => hides(record),
+    })
 }
 
 impl Module<'_> {
@@ -29,11 +38,7 @@ impl Module<'_> {
             .map(|(index, variant)| self.variant(&name, index, variant, def.cycle, is_alone))
             .collect();
         parts.extend(choice.open.then(|| unrecognized(choice, is_enum)));
-        let has_hidden = choice.variants.iter().any(|variant| match &variant.payload {
-            Payload::None => false,
-            Payload::Type(ty) => !ty.is_constant() && redacted(ty, &quote!()).is_some(),
-            Payload::Fields(record) => hides(record),
-        });
+        let has_hidden = has_hidden(&choice.variants);
         let mut derives = self.derives(id, has_hidden);
         derives.extend(is_enum.then(|| {
             if choice.open { quote!(PartialOrd, Ord) } else { quote!(Copy, PartialOrd, Ord) }
@@ -75,7 +80,7 @@ impl Module<'_> {
         ]
     }
 
-    fn variant(
+    pub(super) fn variant(
         self,
         union: &Ident,
         index: usize,

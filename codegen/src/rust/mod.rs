@@ -6,11 +6,14 @@
 mod aliases;
 mod choices;
 mod client;
+mod conversations;
 mod entries;
 mod exprs;
 mod records;
 mod registry;
+mod replies;
 mod sample;
+mod sample_replies;
 mod server;
 mod values;
 
@@ -105,6 +108,9 @@ impl Module<'_> {
                 items.extend(self.server());
             }
             items.extend(self.client());
+        }
+        if schema.wire.kind() == WireKind::Messages {
+            items.extend(self.messages_server().into_iter().chain(self.messages_client()));
         }
         parts.extend(items.into_iter().filter(|item| !item.is_empty()).map(pretty));
         parts.join("\n")

@@ -88,7 +88,7 @@ impl Module<'_> {
         ]
     }
 
-    fn field_type(self, field: &Field, cycle: Cycle) -> TokenStream {
+    pub(super) fn field_type(self, field: &Field, cycle: Cycle) -> TokenStream {
         let ty = self.rust_type(&field.ty, cycle);
         match field.presence {
             Presence::Optional if field.ty.is_constant() => quote!(bool),

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use seamwire_schema::model::{Decl, GrantId, Side, WireKind};
+use seamwire_schema::model::{Decl, GrantId, Side};
 
 use super::Module;
 
@@ -29,10 +29,8 @@ impl Module<'_> {
 
         let mut options: Vec<_> =
             schema.wire.options().map(|(name, value)| (name, value.to_owned())).collect();
-        if schema.wire.kind() == WireKind::Session {
-            options.retain(|(name, _)| !matches!(*name, "variable" | "socket"));
-            options.extend([("variable", schema.variable()), ("socket", schema.socket())]);
-        }
+        options.retain(|(name, _)| !matches!(*name, "variable" | "socket"));
+        options.extend([("variable", schema.variable()), ("socket", schema.socket())]);
         let options = options.iter().map(|(name, value)| quote!((#name, #value)));
         let below =
             schema.layers().rfind(|&layer| layer < self.layer).map(|layer| self.path_to(layer));

@@ -2,13 +2,13 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use seamwire_schema::model::{ExportKind, Layer};
+use seamwire_schema::model::{ExportKind, Layer, WireKind};
 use seamwire_schema::{Schema, names};
 
 use super::server::{Handled, Signature};
 use super::{Module, Place, item, pretty, value};
 
-/// The `lib.rs` of a project that serves `schema`, which must be on `wire session`.
+/// The `lib.rs` of a project that serves `schema`, on `wire session` or `wire messages`.
 pub fn sample_server(schema: &Schema) -> String {
     let modules: Vec<_> = schema
         .layers()
@@ -36,15 +36,19 @@ pub fn sample_server(schema: &Schema) -> String {
             pub struct App;
         },
     ];
-    parts.extend(modules.iter().map(|module| module.sample_handlers()));
-    parts.push(quote! {
-        /// The server, ready to run. Keep the hub to publish events, and an export's handle to change it.
-        pub fn server() -> Result<seamwire::Server, Box<dyn std::error::Error>> {
-            let hub = seamwire::Hub::new();
-            #(#exports)*
-            Ok(seamwire::Server::new(#base) #(.extension(#services))* .hub(&hub))
-        }
-    });
+    if schema.wire.kind() == WireKind::Messages {
+        parts.extend(modules.iter().flat_map(|module| module.sample_conversations()));
+    } else {
+        parts.extend(modules.iter().map(|module| module.sample_handlers()));
+        parts.push(quote! {
+            /// The server, ready to run. Keep the hub to publish events, and an export's handle to change it.
+            pub fn server() -> Result<seamwire::Server, Box<dyn std::error::Error>> {
+                let hub = seamwire::Hub::new();
+                #(#exports)*
+                Ok(seamwire::Server::new(#base) #(.extension(#services))* .hub(&hub))
+            }
+        });
+    }
     let text = parts.into_iter().map(pretty).collect::<Vec<_>>().join("\n");
     text.replace("    }\n    async fn", "    }\n\n    async fn")
 }

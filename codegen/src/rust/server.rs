@@ -138,9 +138,7 @@ impl<'a> Module<'a> {
                 match request.index() { #(#arms,)* _ => request.unknown() }
             },
         };
-        let about = doc(&format!(
-            "Makes a [`{handler}`] into something that a `seamwire::Server` can serve."
-        ));
+        let [service_type, constructors] = self.service_type(&visibility, "Server");
         vec![
             quote! {
                 /// What a server of this protocol does. Write each method as an `async fn`.
@@ -148,6 +146,30 @@ impl<'a> Module<'a> {
                 /// Grants and constraints have been checked by the time that one is called.
                 #visibility trait #handler: ::core::marker::Send + ::core::marker::Sync + 'static { #(#methods)* #(#built_ins)* }
             },
+            service_type,
+            constructors,
+            quote! {
+                impl<__H: #handler> ::seamwire::Service for #service<__H> {
+                    fn registry(&self) -> &'static ::seamwire::Registry {
+                        &REGISTRY
+                    }
+
+                    fn prepare(&self, request: __seam::Request<'_>) -> ::core::result::Result<__seam::Job, ::seamwire::Invalid> {
+                        #prepare
+                    }
+                }
+            },
+        ]
+    }
+
+    /// `server` is the type in `seamwire` that serves it.
+    pub(super) fn service_type(self, visibility: &TokenStream, server: &str) -> [TokenStream; 2] {
+        let name = &self.schema[self.layer].decl.name;
+        let (handler, service) = (item(&names::handler(name)), item(&names::service(name)));
+        let about = doc(&format!(
+            "Makes a [`{handler}`] into something that a `seamwire::{server}` can serve."
+        ));
+        [
             quote!(#about #[derive(Debug)] #visibility struct #service<__H>(::std::sync::Arc<__H>);),
             quote! {
                 impl<__H: #handler> #service<__H> {
@@ -159,17 +181,6 @@ impl<'a> Module<'a> {
                     /// Shares the handler with the rest of the program.
                     pub fn from_arc(handler: ::std::sync::Arc<__H>) -> Self {
                         Self(handler)
-                    }
-                }
-            },
-            quote! {
-                impl<__H: #handler> ::seamwire::Service for #service<__H> {
-                    fn registry(&self) -> &'static ::seamwire::Registry {
-                        &REGISTRY
-                    }
-
-                    fn prepare(&self, request: __seam::Request<'_>) -> ::core::result::Result<__seam::Job, ::seamwire::Invalid> {
-                        #prepare
                     }
                 }
             },

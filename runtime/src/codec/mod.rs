@@ -4,6 +4,8 @@
 //! `List(U64).check(…)`. Generated code builds these, and they drive serde. A human-readable format
 //! gets the JSON mapping, and any other gets the positional one. Constraints hold in both directions.
 
+#[cfg(feature = "messages")]
+mod binary;
 mod choice;
 mod containers;
 mod pass;
@@ -17,6 +19,8 @@ use std::marker::PhantomData;
 use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize, Serializer, de, ser};
 
+#[cfg(feature = "messages")]
+pub(crate) use self::binary::{from_postcard, to_postcard};
 pub use self::choice::{Choice, OneOf, Tagging, Variant, VariantReader, VariantWriter, Variants};
 pub use self::containers::{Array, Boxed, List, Map, Nullable};
 pub use self::pass::Pass;

@@ -1,29 +1,26 @@
 //! A server that has its socket: the accept loop, and the ways to run it.
 
+use std::fmt;
 use std::future::poll_fn;
 use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 use std::task::Poll;
 use std::time::Duration;
-use std::{fmt, thread};
 
-use tokio::runtime::Runtime;
-use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use tracing::Instrument;
 
 use super::shared::{Counters, Shared};
 use super::{StartError, shell};
+use crate::hosting::{self, Background};
 use crate::transport::pump::now;
-use crate::transport::{Acceptor, Listener, stop_signal};
+use crate::transport::{Acceptor, Listener};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 /// How long a stopping server waits for its handlers and its last writes.
 const GRACE: Duration = Duration::from_secs(2);
-/// The pause after a failed accept, as when the process is out of descriptors.
-const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
 
 /// A server whose socket and token file exist. Dropping it removes them.
 ///
@@ -68,23 +65,9 @@ impl Listening {
 
     /// Serves on a new thread, with a runtime of its own, until the result is dropped.
     pub fn spawn(self) -> Result<Background, StartError> {
-        let (stop, stopped) = oneshot::channel();
-        let (started, starting) = std::sync::mpsc::channel();
-        let serve_here = move || match runtime()
-            .and_then(|runtime| Ok((runtime.block_on(async { self.listener.start() })?, runtime)))
-        {
-            Ok((acceptor, runtime)) => {
-                drop(started);
-                runtime.block_on(serve(self.shared, acceptor, stopped));
-                runtime.shutdown_background();
-            }
-            Err(error) => drop(started.send(error)),
-        };
-        let thread = thread::Builder::new().name("seamwire".to_owned()).spawn(serve_here);
-        let thread = thread.map_err(|error| {
-            StartError::new(format!("cannot start the server's thread: {error}"))
-        })?;
-        starting.recv().map_or(Ok(Background { running: Some((stop, thread)) }), Err)
+        Background::spawn(self.listener, async move |acceptor, stop| {
+            serve(self.shared, acceptor, stop).await
+        })
     }
 }
 
@@ -104,46 +87,6 @@ impl fmt::Debug for Listening {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Listening({self})")
     }
-}
-
-/// A server on a thread of its own. Dropping this stops it cleanly, and waits until it has.
-#[derive(Debug)]
-#[must_use = "the server stops when this is dropped"]
-pub struct Background {
-    running: Option<(oneshot::Sender<()>, thread::JoinHandle<()>)>,
-}
-
-impl Drop for Background {
-    fn drop(&mut self) {
-        if let Some((stop, thread)) = self.running.take() {
-            drop(stop);
-            if thread.thread().id() != thread::current().id() {
-                // A panic on that thread has been reported by the panic hook.
-                let _ = thread.join();
-            }
-        }
-    }
-}
-
-fn runtime() -> Result<Runtime, StartError> {
-    let built = tokio::runtime::Builder::new_current_thread().enable_all().build();
-    built.map_err(|error| StartError::new(format!("cannot start the server's runtime: {error}")))
-}
-
-/// The signals are caught before the files exist, so that no signal can leave them behind.
-pub(super) fn run(
-    listen: impl FnOnce() -> Result<Listening, StartError>,
-) -> Result<(), StartError> {
-    let runtime = runtime()?;
-    let served = runtime.block_on(async {
-        let stop = stop_signal()
-            .map_err(|error| StartError::new(format!("cannot catch signals: {error}")))?;
-        let listening = listen()?;
-        eprintln!("{}: {listening}", listening.shared.routes.protocol().name());
-        listening.serve(stop).await
-    });
-    runtime.shutdown_background();
-    served
 }
 
 /// Ends the server's work even if `serve` is dropped before its time.
@@ -189,23 +132,13 @@ async fn serve(shared: Arc<Shared>, acceptor: Acceptor, stop: impl Future) {
 
 async fn accept(shared: &Arc<Shared>, acceptor: Acceptor, connections: &mut JoinSet<()>) {
     loop {
-        match acceptor.accept().await {
-            Ok(stream) => {
-                let served = shell::serve_stream(Arc::clone(shared), stream);
-                let logged = async {
-                    served
-                        .await
-                        .unwrap_or_else(|error| tracing::debug!(%error, "lost a connection"))
-                };
-                connections.spawn(logged.instrument(tracing::debug_span!("connection")));
-                while connections.try_join_next().is_some() {}
-                // Lets each newcomer's hello be read before a crowd behind it can displace it.
-                tokio::task::yield_now().await;
-            }
-            Err(error) => {
-                tracing::warn!(%error, "cannot accept a connection");
-                sleep(ACCEPT_PAUSE).await;
-            }
-        }
+        let served = shell::serve_stream(Arc::clone(shared), hosting::accept(&acceptor).await);
+        let logged = async {
+            served.await.unwrap_or_else(|error| tracing::debug!(%error, "lost a connection"))
+        };
+        connections.spawn(logged.instrument(tracing::debug_span!("connection")));
+        while connections.try_join_next().is_some() {}
+        // Lets each newcomer's hello be read before a crowd behind it can displace it.
+        tokio::task::yield_now().await;
     }
 }

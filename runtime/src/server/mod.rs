@@ -28,7 +28,7 @@ use std::sync::Arc;
 
 pub use self::call::{Call, Items, Operation};
 pub(crate) use self::link::Link;
-pub use self::listening::{Background, Listening};
+pub use self::listening::Listening;
 pub(crate) use self::routes::Routes;
 pub use self::screen::Incoming;
 use self::screen::Screen;
@@ -41,7 +41,7 @@ use crate::registry::Kind;
 use crate::session::{Fault, InstanceId, SessionService};
 use crate::state::limits::Limits;
 use crate::transport::Listener;
-use crate::{Endpoint, Hub, hex};
+use crate::{Background, Endpoint, Hub, hex, hosting};
 
 /// The largest number that JSON carries exactly, which hello must be able to report.
 const LARGEST_LIMIT: u64 = (1 << 53) - 1;
@@ -130,16 +130,12 @@ impl Server {
     /// Serves on this thread until SIGTERM or Ctrl-C. It says on stderr where it listens, or else how
     /// to turn it on.
     pub fn run_from_env(self) -> Result<(), StartError> {
-        let registry = self.services[1].registry();
-        let Some(endpoint) = Endpoint::from_env(registry)? else {
-            let variable = registry.option("variable").unwrap_or_default();
-            eprintln!(
-                "{}: off; set {variable}=on or {variable}=unix:/private/folder/control.sock:read",
-                registry.name()
-            );
-            return Ok(());
-        };
-        listening::run(|| self.listen(&endpoint))
+        let protocol = self.services[1].registry();
+        hosting::run_from_env(protocol, async |endpoint, stop| {
+            let listening = self.listen(&endpoint)?;
+            eprintln!("{}: {listening}", protocol.name());
+            listening.serve(stop).await
+        })
     }
 
     /// Checks all that can be checked before a file is made.

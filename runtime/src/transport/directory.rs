@@ -6,22 +6,9 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
+use super::RunningServer;
 use super::unix::{Made, check_private, is_dead, own_user, private_folder};
 use crate::{Registry, hex};
-
-/// A server of this user's that is listening now.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-#[non_exhaustive]
-pub struct RunningServer {
-    /// The name of its protocol.
-    pub protocol: String,
-    /// The version of its protocol.
-    pub version: String,
-    /// Its process.
-    pub pid: u32,
-    /// Where it listens.
-    pub socket: PathBuf,
-}
 
 pub(super) struct Announcement {
     note: Option<Made>,

@@ -1,18 +1,41 @@
 //! Where bytes travel: the socket, its files, and moving bytes through any stream.
 
+#[cfg(unix)]
 mod directory;
 mod endpoint;
 pub(crate) mod pump;
+#[cfg(all(unix, feature = "messages"))]
+mod takeover;
 #[cfg(unix)]
 mod unix;
 #[cfg(not(unix))]
-compile_error!("Seamwire has a transport for Unix systems only");
+mod unsupported;
 
 use std::path::{Path, PathBuf};
 
-pub use self::directory::{RunningServer, running_servers};
+#[cfg(unix)]
+pub use self::directory::running_servers;
 pub use self::endpoint::Endpoint;
-pub(crate) use self::unix::{Acceptor, Listener, connect, stop_signal};
+#[cfg(unix)]
+pub(crate) use self::unix::{Acceptor, Listener, Stream, connect, stop_signal};
+#[cfg(not(unix))]
+pub use self::unsupported::running_servers;
+#[cfg(not(unix))]
+pub(crate) use self::unsupported::{Acceptor, Listener, Stream, connect, stop_signal};
+
+/// A server of this user's that is listening now.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct RunningServer {
+    /// The name of its protocol.
+    pub protocol: String,
+    /// The version of its protocol.
+    pub version: String,
+    /// Its process.
+    pub pid: u32,
+    /// Where it listens.
+    pub socket: PathBuf,
+}
 
 pub(crate) fn token_path(socket: &Path) -> PathBuf {
     let mut path = socket.as_os_str().to_owned();

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::task::Poll;
 
 use rustix::fs::Mode;
-use rustix::io::FdFlags;
+use rustix::io::{Errno, FdFlags};
 use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
@@ -22,11 +22,13 @@ const PATH_BYTES: usize =
     if cfg!(any(target_os = "linux", target_os = "android")) { 107 } else { 103 };
 const BACKLOG: i32 = 1024;
 
+pub(crate) type Stream = UnixStream;
+
 pub(super) fn own_user() -> u32 {
     rustix::process::geteuid().as_raw()
 }
 
-fn check_length(socket: &Path) -> Result<(), String> {
+pub(super) fn check_length(socket: &Path) -> Result<(), String> {
     match socket.as_os_str().len() {
         ..=PATH_BYTES => Ok(()),
         len => Err(format!(
@@ -108,16 +110,17 @@ pub(super) fn check_private(folder: &Path) -> Result<(), String> {
     }
 }
 
-/// A bound socket and its files, which are removed in the order of these fields.
+/// A bound socket and its files, which go in the order of these fields. While its file exists the socket
+/// answers, so that no other server takes it for a dead one's.
 pub(crate) struct Listener {
-    listener: net::UnixListener,
     files: Files,
+    listener: net::UnixListener,
 }
 
 struct Files {
     _announcement: Option<directory::Announcement>,
     socket: Made,
-    _token: Made,
+    _token: Option<Made>,
     _folder: Option<Made>,
 }
 
@@ -157,9 +160,19 @@ impl Listener {
             files: Files {
                 _announcement: announcement,
                 socket: made,
-                _token: token,
+                _token: Some(token),
                 _folder: folder,
             },
+        })
+    }
+
+    #[cfg(feature = "messages")]
+    pub(super) fn without_token(socket: &Path, protocol: &Registry) -> io::Result<Self> {
+        let (listener, made) = listen(socket)?;
+        let announcement = directory::announce(socket, protocol);
+        Ok(Self {
+            listener,
+            files: Files { _announcement: announcement, socket: made, _token: None, _folder: None },
         })
     }
 
@@ -215,11 +228,16 @@ pub(crate) async fn connect(socket: &Path) -> io::Result<UnixStream> {
     UnixStream::connect(socket).await
 }
 
-/// Whether it is certain that nothing listens at `socket`. No byte is sent.
+/// Whether it is certain that nothing listens at `socket`. No byte is sent, and a server whose backlog is
+/// full is not waited for.
 pub(super) fn is_dead(socket: &Path) -> bool {
-    use io::ErrorKind::{ConnectionRefused, NotFound};
-    net::UnixStream::connect(socket)
-        .is_err_and(|error| matches!(error.kind(), NotFound | ConnectionRefused))
+    let probe = || {
+        let probe = rustix::net::socket(AddressFamily::UNIX, SocketType::STREAM, None)?;
+        rustix::io::fcntl_setfd(&probe, FdFlags::CLOEXEC)?;
+        rustix::io::ioctl_fionbio(&probe, true)?;
+        rustix::net::connect(&probe, &SocketAddrUnix::new(socket)?)
+    };
+    matches!(probe(), Err(Errno::NOENT | Errno::CONNREFUSED))
 }
 
 /// Catches SIGTERM and Ctrl-C from now on, and completes at the first.

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Checker;
 use crate::diagnostic::{Diagnostic, Report};
-use crate::model::{Decl, Layer, Role, Schema, Shape, Side, WireKind};
+use crate::model::{Conversation, Decl, Layer, Role, Schema, Shape, Side, WireKind};
 use crate::names;
 use crate::source::Span;
 
@@ -128,8 +128,14 @@ fn type_names(schema: &Schema, layer: Layer, report: &mut Report) {
     let types = schema.types.iter().map(|def| (names::camel(&def.decl.name), &def.decl));
     let throwing = schema.methods.iter().filter(|method| !method.throws.is_empty());
     let errors = throwing.map(|method| (names::errors_of(&method.decl.name), &method.decl));
+    let conversations =
+        schema.conversations.iter().flat_map(|Conversation { decl, stages, .. }| {
+            let sending = stages.iter().filter(|stage| !stage.next.is_empty());
+            let stages = sending.map(|stage| names::stage(&decl.name, &stage.way));
+            stages.chain([names::replies(&decl.name)]).map(move |name| (name, decl))
+        });
     let mut claims = Claims::generated();
-    for (name, decl) in plumbing.into_iter().chain(types).chain(errors) {
+    for (name, decl) in plumbing.into_iter().chain(types).chain(errors).chain(conversations) {
         if decl.layer == layer {
             claims.claim(name, decl.span, report);
         }

@@ -1,13 +1,31 @@
 //! Conversations, against the two unions of `wire messages`.
 
 use super::Checker;
+use crate::bounds;
 use crate::diagnostic::{Diagnostic, one_of};
-use crate::model::{Flow, Shape, TypeId};
+use crate::model::{Conversation, Flow, Shape, TypeId};
 use crate::syntax::ast::{self, Name};
 
 impl Checker<'_> {
+    pub(super) fn conversation(&mut self, head: &ast::Head, written: &ast::Flow) {
+        let (decl, replies) =
+            (self.decl(head, &["deprecated"], "a conversation"), self.flow(written));
+        let stages = replies.stages(bounds::CONVERSATION).unwrap_or_else(|| {
+            let message = format!(
+                "a conversation may have {} replies and as many stages at most",
+                bounds::CONVERSATION
+            );
+            self.error(
+                Diagnostic::new(decl.span, message)
+                    .help("make several replies the variants of one"),
+            );
+            Vec::new()
+        });
+        self.schema.conversations.push(Conversation { decl, replies, stages });
+    }
+
     /// The names are checked later, once the unions are known.
-    pub(super) fn flow(&mut self, written: &ast::Flow) -> Flow {
+    fn flow(&mut self, written: &ast::Flow) -> Flow {
         match written {
             ast::Flow::Message(name) => {
                 self.replies.push(name.clone());

@@ -4,8 +4,8 @@ use super::scope::Space;
 use super::{Checker, Declarations};
 use crate::diagnostic::{Diagnostic, one_of};
 use crate::model::{
-    Conversation, Decl, ErrorId, Event, Export, ExportKind, GrantId, Limit, MAX_SAFE_INTEGER,
-    Method, Notification, Role, Shape, Side, Type, TypeKind, WireKind,
+    Decl, ErrorId, Event, Export, ExportKind, GrantId, Limit, MAX_SAFE_INTEGER, Method,
+    Notification, Role, Shape, Side, Type, TypeKind, WireKind,
 };
 use crate::syntax::ast::{self, Body, Clauses, Head, Keyword, Name, ValueKind};
 
@@ -34,11 +34,7 @@ impl<'a> Checker<'a> {
                 Some(Body::Extend { fields, clauses }) => {
                     self.extend(head, fields.is_some(), clauses)
                 }
-                Some(Body::Conversation(flow)) => {
-                    let decl = self.decl(head, &["deprecated"], "a conversation");
-                    let replies = self.flow(flow);
-                    self.schema.conversations.push(Conversation { decl, replies });
-                }
+                Some(Body::Conversation(flow)) => self.conversation(head, flow),
                 Some(
                     Body::Protocol(_)
                     | Body::Grant

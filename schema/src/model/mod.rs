@@ -1,5 +1,6 @@
 //! The checked model: every name resolved, every spread expanded and every value validated.
 
+mod conversation;
 mod entries;
 mod height;
 mod types;
@@ -9,6 +10,7 @@ mod wire;
 use std::ops::Index;
 use std::path::PathBuf;
 
+pub use self::conversation::{Conversation, Flow, Stage};
 pub use self::entries::*;
 pub(crate) use self::height::INFINITE;
 pub use self::types::*;

@@ -112,13 +112,13 @@ impl Wire {
 }
 
 impl super::Schema {
-    /// On `wire session`, the environment variable that turns the server on.
+    /// The environment variable that turns the server on.
     pub fn variable(&self) -> String {
         let name = crate::names::snake(&self[self.base_layer()].decl.name).to_uppercase();
         self.wire.option("variable").map_or_else(|| format!("{name}_CONTROL"), str::to_owned)
     }
 
-    /// On `wire session`, where `on` puts the socket, below `$XDG_RUNTIME_DIR`.
+    /// Where `on` puts the socket, below `$XDG_RUNTIME_DIR`.
     pub fn socket(&self) -> String {
         let name = &self[self.base_layer()].decl.name;
         self.wire

@@ -1,0 +1,105 @@
+//! Running a server for a program that has no tokio runtime of its own.
+
+use std::thread;
+use std::time::Duration;
+
+use tokio::runtime::Runtime;
+use tokio::sync::oneshot;
+
+use crate::transport::{Acceptor, Listener, Stream, stop_signal};
+use crate::{Endpoint, Registry, StartError};
+
+/// The pause after a failed accept, as when the process is out of descriptors.
+const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+
+/// A server on a thread of its own. Dropping this stops it cleanly, and waits until it has.
+#[derive(Debug)]
+#[must_use = "the server stops when this is dropped"]
+pub struct Background {
+    running: Option<(oneshot::Sender<()>, thread::JoinHandle<()>)>,
+}
+
+impl Background {
+    /// `serve` must end once its receiver does.
+    pub(crate) fn spawn(
+        listener: Listener,
+        serve: impl AsyncFnOnce(Acceptor, oneshot::Receiver<()>) + Send + 'static,
+    ) -> Result<Self, StartError> {
+        let (stop, stopped) = oneshot::channel();
+        let (started, starting) = std::sync::mpsc::channel();
+        let start = || {
+            runtime()
+                .and_then(|runtime| Ok((runtime.block_on(async { listener.start() })?, runtime)))
+        };
+        let serve_here = move || match start() {
+            Ok((acceptor, runtime)) => {
+                drop(started);
+                runtime.block_on(serve(acceptor, stopped));
+                runtime.shutdown_background();
+            }
+            Err(error) => drop(started.send(error)),
+        };
+        let thread = thread::Builder::new().name("seamwire".to_owned()).spawn(serve_here);
+        let thread = thread.map_err(|error| {
+            StartError::new(format!("cannot start the server's thread: {error}"))
+        })?;
+        starting.recv().map_or(Ok(Self { running: Some((stop, thread)) }), Err)
+    }
+}
+
+impl Drop for Background {
+    fn drop(&mut self) {
+        if let Some((stop, thread)) = self.running.take() {
+            drop(stop);
+            if thread.thread().id() != thread::current().id() {
+                // A panic on that thread has been reported by the panic hook.
+                let _ = thread.join();
+            }
+        }
+    }
+}
+
+fn runtime() -> Result<Runtime, StartError> {
+    let built = tokio::runtime::Builder::new_current_thread().enable_all().build();
+    built.map_err(|error| StartError::new(format!("cannot start the server's runtime: {error}")))
+}
+
+pub(crate) type Stop = std::pin::Pin<Box<dyn Future<Output = ()>>>;
+
+/// Runs `serve` on this thread if the protocol's variable turns it on, or else says how to do that.
+///
+/// The signals are caught before the files exist, so that no signal can leave them behind.
+pub(crate) fn run_from_env(
+    protocol: &Registry,
+    serve: impl AsyncFnOnce(Endpoint, Stop) -> Result<(), StartError>,
+) -> Result<(), StartError> {
+    let Some(endpoint) = Endpoint::from_env(protocol)? else {
+        let (name, variable) = (protocol.name(), protocol.option("variable").unwrap_or_default());
+        let grants = if protocol.wire() == "messages" { "" } else { ":read" };
+        eprintln!(
+            "{name}: off; set {variable}=on or {variable}=unix:/private/folder/control.sock{grants}"
+        );
+        return Ok(());
+    };
+    let runtime = runtime()?;
+    let served = runtime.block_on(async {
+        let stop = stop_signal()
+            .map_err(|error| StartError::new(format!("cannot catch signals: {error}")))?;
+        serve(endpoint, Box::pin(stop)).await
+    });
+    runtime.shutdown_background();
+    served
+}
+
+/// The next connection, however long the system refuses to give one.
+pub(crate) async fn accept(acceptor: &Acceptor) -> Stream {
+    loop {
+        match acceptor.accept().await {
+            Ok(stream) => return stream,
+            Err(error) => {
+                tracing::warn!(%error, "cannot accept a connection");
+                tokio::time::sleep(ACCEPT_PAUSE).await;
+            }
+        }
+    }
+}

@@ -1,0 +1,54 @@
+//! `wire messages`: a number handshake, then frames of one union each way.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | serve conversations | [`Server`], with the generated service |
+//! | hold one | [`connect`] or [`Connection::open`], then the generated client's `From` |
+//! | send and receive freely | [`Connection`] |
+//!
+//! Errors are `std::io::Error`s.
+//!
+//! | Kind | Means |
+//! |---|---|
+//! | `Unsupported` | The two sides have different numbers. It holds a [`NumberMismatch`] |
+//! | `InvalidData` | A frame is too large or is no message, or a reply is out of order |
+//! | `InvalidInput` | A message breaks its schema or is too large. Nothing of it was sent |
+//! | `UnexpectedEof`, `BrokenPipe` | The peer closed the connection too early |
+
+mod connection;
+mod frames;
+mod peer;
+pub(crate) mod replies;
+pub(crate) mod server;
+
+use std::fmt;
+
+pub use self::connection::{Connection, NumberMismatch, Receiver, Sender, connect};
+pub use self::peer::Peer;
+pub use self::replies::Replies;
+pub use self::server::{Done, Listening, Server, Service};
+use crate::Registry;
+use crate::codec::Data;
+use crate::registry::Kind;
+
+/// The union of all that one side of a protocol sends. Generated code implements it.
+pub trait Message: Data + fmt::Debug + Send + Sync + 'static {
+    /// What the protocol declares.
+    fn registry() -> &'static Registry;
+}
+
+/// The limits that the wire enforces. A schema's `limit` of the same name replaces one.
+const LIMITS: [(&str, u64); 4] = [
+    ("frame_bytes", 16 << 20),
+    ("connections", 64),
+    ("request_seconds", 30),
+    ("shutdown_seconds", 2),
+];
+
+/// Its value before any override, if there is such a limit.
+fn declared_limit(protocol: &Registry, name: &str) -> Option<u64> {
+    let declared = protocol.find(Kind::Limit, name).and_then(|limit| limit.number);
+    declared
+        .map(i64::unsigned_abs)
+        .or(LIMITS.iter().find(|(known, _)| *known == name).map(|(_, value)| *value))
+}
