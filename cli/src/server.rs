@@ -1,7 +1,7 @@
 //! Finding a running server, and holding a session with it for the length of one command.
 
 use std::path::PathBuf;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use clap::Args;
 use seamwire::session::SessionClient;
@@ -41,6 +41,9 @@ pub(crate) struct ServerArgs {
 
     #[arg(skip)]
     credit: Option<u32>,
+
+    #[arg(skip)]
+    start: Duration,
 }
 
 fn table(servers: &[RunningServer]) -> Vec<String> {
@@ -66,6 +69,22 @@ impl ServerArgs {
     /// For a command that gives `--timeout` a meaning of its own.
     pub(crate) fn take_timeout(&mut self) -> Option<Duration> {
         self.timeout.take()
+    }
+
+    /// Waits this long for a server that is not there yet.
+    pub(crate) fn awaited_for(self, start: Duration) -> Self {
+        Self { start, ..self }
+    }
+
+    async fn await_socket(&self) -> Outcome<PathBuf> {
+        let (began, is_named) = (Instant::now(), self.socket.is_some() || self.protocol.is_some());
+        while is_named
+            && began.elapsed() < self.start
+            && !self.socket().is_ok_and(|socket| socket.exists())
+        {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        self.socket()
     }
 
     pub(crate) fn credit(self, records: u32) -> Self {
@@ -100,7 +119,7 @@ impl ServerArgs {
     }
 
     async fn open(&self) -> Outcome<Connection> {
-        let mut connector = Connector::new(self.socket()?).name("seamwire");
+        let mut connector = Connector::new(self.await_socket().await?).name("seamwire");
         if let Some(timeout) = self.timeout {
             connector = connector.timeout(timeout);
         }

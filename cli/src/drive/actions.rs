@@ -5,9 +5,7 @@ use std::io::Read;
 use clap::Subcommand;
 use seamwire::Connection;
 use seamwire_drive::client::drive::*;
-use seamwire_drive::client::ldp::{
-    Button, Device, Drag, LdpClient, Modifier, Point, Press, Scroll,
-};
+use seamwire_drive::client::ldp::{Button, Device, Modifier};
 use seamwire_drive::client::selector;
 use serde::de::DeserializeOwned;
 
@@ -81,12 +79,7 @@ pub(super) enum Act {
 
 /// Reads a variant of one of the schema's enums.
 pub(super) fn word<T: DeserializeOwned>(text: &str) -> Result<T, serde_json::Error> {
-    serde_json::from_value(text.trim().into())
-}
-
-/// The very point, if that is all that a selector names. Otherwise it means a widget's centre.
-fn exact(target: &Selector) -> Option<[f32; 2]> {
-    target.coords.filter(|_| *target == Selector { coords: target.coords, ..Selector::default() })
+    serde_json::from_value(text.trim().to_lowercase().replace("ctrl", "control").into())
 }
 
 impl Act {
@@ -100,23 +93,14 @@ impl Act {
     }
 
     async fn send(self, connection: &Connection, timeout_ms: Timeout) -> Outcome {
-        let (ldp, drive) = (connection.client::<LdpClient>(), connection.client::<DriveClient>());
+        let drive = connection.client::<DriveClient>();
         match self {
             Self::Click { target, button, modifiers, touch, double } => {
                 // What the last command left the app with is no default that anyone would expect.
                 let (device, count) =
                     (Some(if touch { Device::Touch } else { Device::Mouse }), 1 + u8::from(double));
-                let Some([x, y]) = exact(&target) else {
-                    let params =
-                        UiClickParams { target, timeout_ms, button, modifiers, device, count };
-                    return drive.ui_click(params).await.map_err(failed);
-                };
-                let press =
-                    Press { x: Some(x), y: Some(y), button, modifiers, device, ..Press::default() };
-                for _ in 0..count {
-                    ldp.input_click(press.clone()).await.map_err(failed)?;
-                }
-                Ok(())
+                let params = UiClickParams { target, timeout_ms, button, modifiers, device, count };
+                drive.ui_click(params).await.map_err(failed)
             }
             Self::Hover { target } => {
                 drive.ui_hover(Aim { target, timeout_ms }).await.map_err(failed)
@@ -131,34 +115,12 @@ impl Act {
             Self::Scroll { target, dx: None, dy: None } => {
                 drive.ui_reveal(Aim { target, timeout_ms }).await.map_err(failed)
             }
-            Self::Scroll { target, dx, dy } => match exact(&target) {
-                Some([x, y]) => {
-                    let params = Scroll {
-                        x: Some(x),
-                        y: Some(y),
-                        delta_x: dx,
-                        delta_y: dy,
-                        precise: true,
-                        ..Scroll::default()
-                    };
-                    ldp.input_scroll(params).await.map(drop).map_err(failed)
-                }
-                None => {
-                    let params = UiScrollParams {
-                        target,
-                        timeout_ms,
-                        delta_x: dx.unwrap_or(0.0),
-                        delta_y: dy.unwrap_or(0.0),
-                    };
-                    drive.ui_scroll(params).await.map_err(failed)
-                }
-            },
-            Self::Drag { from, to, moves } if exact(&from).is_some() || exact(&to).is_some() => {
-                let (from, to) =
-                    (point(&drive, from, timeout_ms).await?, point(&drive, to, timeout_ms).await?);
-                let params =
-                    Drag { move_count: moves, device: Some(Device::Mouse), ..Drag::new(from, to) };
-                ldp.input_drag(params).await.map(drop).map_err(failed)
+            Self::Scroll { target, dx, dy } => {
+                let [delta_x, delta_y] = [dx, dy].map(Option::unwrap_or_default);
+                drive
+                    .ui_scroll(UiScrollParams { target, timeout_ms, delta_x, delta_y })
+                    .await
+                    .map_err(failed)
             }
             Self::Drag { from, to, moves } => drive
                 .ui_drag(UiDragParams { target: from, timeout_ms, to, move_count: moves })
@@ -169,23 +131,6 @@ impl Act {
             }
         }
     }
-}
-
-/// Hovering first means that a widget which the pointer cannot get at is an error.
-async fn point(drive: &DriveClient, target: Selector, timeout_ms: Timeout) -> Outcome<Point> {
-    let [x, y] = match exact(&target) {
-        Some(point) => point,
-        None => {
-            drive.ui_hover(Aim { target: target.clone(), timeout_ms }).await.map_err(failed)?;
-            let found =
-                drive.ui_find(UiFindParams::new(target)).await.map_err(failed)?.widgets.pop();
-            let bounds = found
-                .and_then(|widget| widget.bounds)
-                .ok_or_else(|| failed("the widget has gone"))?;
-            [bounds.min.x.midpoint(bounds.max.x), bounds.min.y.midpoint(bounds.max.y)]
-        }
-    };
-    Ok(Point { x: Some(x), y: Some(y), target: None })
 }
 
 /// The line break that `echo` adds is not typed.

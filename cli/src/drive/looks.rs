@@ -14,6 +14,9 @@ use serde_json::json;
 use super::protocol::call;
 use crate::output::{Failure, Outcome, failed, note, print, print_json};
 
+/// How long a screenshot waits for an animation to end.
+const SETTLING_MS: u32 = 1000;
+
 #[derive(Subcommand)]
 pub(super) enum Look {
     /// Print an outline of the widgets
@@ -43,7 +46,7 @@ pub(super) enum Look {
         #[arg(long, value_name = "SELECTOR", value_parser = selector)]
         of: Option<Selector>,
     },
-    /// Save a PNG of the window or of a widget
+    /// Save a PNG of the window or of a widget in view, once animations end or after a second
     Screenshot {
         #[arg(value_name = "SELECTOR", value_parser = selector)]
         target: Option<Selector>,
@@ -166,10 +169,13 @@ impl Look {
             Self::Read { name, of } => {
                 read(connection, name, of.as_ref().map(locator).transpose()?).await
             }
-            Self::Screenshot { target, out } => save(
-                &drive.ui_screenshot(UiScreenshotParams { target }).await.map_err(failed)?,
-                out,
-            ),
+            Self::Screenshot { target, out } => {
+                // An app that is parked, or never rests, is taken as it is.
+                let timeout_ms = Timeout::new((*timeout_ms).min(SETTLING_MS)).map_err(failed)?;
+                drop(drive.ui_wait(UiWaitParams { until: Condition::Idle, timeout_ms }).await);
+                let shot = drive.ui_screenshot(UiScreenshotParams { target }).await;
+                save(&shot.map_err(failed)?, out)
+            }
             Self::Cost { frames } => {
                 print_lines(&drive.ui_cost(UiCostParams { frames }).await.map_err(failed)?.frames)
             }

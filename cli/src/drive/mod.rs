@@ -16,6 +16,8 @@ use seamwire_drive::client::ldp;
 use crate::output::{Failure, Outcome, failed, print};
 use crate::server::ServerArgs;
 
+/// How long an app that has just been started may take to make its socket.
+const APP_START: Duration = Duration::from_secs(2);
 const WIDGET_TIMEOUT: Duration = Duration::from_secs(5);
 
 const AFTER_HELP: &str = "\
@@ -23,7 +25,7 @@ A SELECTOR is written as `tree` prints it:
   add                    the test ID `add`
   '\"Add\"'                what is named so
   'button \"Add\"'         the same, with that role
-  'role=checkbox nth=2'  terms: testid, role, name, contains, key, kind, id, nth
+  'role=checkbox nth=2'  terms: testid, role, name, contains, key, kind, value, id, nth
   'key=7 >> done'        the second part, within the first
   120,48                 a point of the window
 
@@ -62,7 +64,7 @@ impl Drive {
         let timeout = self.server.take_timeout().unwrap_or(WIDGET_TIMEOUT).as_millis();
         let timeout = Timeout::new(timeout.try_into().unwrap_or(u32::MAX))
             .map_err(|_| Failure::Usage("`--timeout` may be an hour at most".to_owned()))?;
-        let server = self.server;
+        let server = self.server.awaited_for(APP_START);
         let outcome = match (self.verb, self.check) {
             (None, true) => server.with_connection(async |connection| check(connection)),
             (Some(Verb::Look(look)), false) => {
@@ -100,6 +102,9 @@ fn advise(message: String) -> String {
     match message.strip_prefix("grant.denied: ") {
         Some(grant) => {
             format!("{message}; start the app with `{grant}` among the grants in LURPIC_DRIVE")
+        }
+        None if message.starts_with("session.fenced") => {
+            format!("{message}; give the `--session-file` that it was started with")
         }
         None => message,
     }

@@ -68,7 +68,9 @@ impl Tasks {
             let field = TextEdit::singleline(&mut self.draft)
                 .hint_text("What needs doing?")
                 .margin(vec2(10.0, 6.0));
-            let field = ui.add(field.desired_width(ui.available_width() - 72.0)).test_id("draft");
+            let field = ui
+                .add(field.desired_width((ui.available_width() - 72.0).max(0.0)))
+                .test_id("draft");
             let is_entered = field.lost_focus() && ui.input(|input| input.key_pressed(Key::Enter));
             if ui.add(primary("Add").min_size(vec2(64.0, 0.0))).test_id("add").clicked()
                 || is_entered
@@ -89,7 +91,7 @@ impl Tasks {
             return;
         }
         ScrollArea::vertical().auto_shrink(false).show(ui, |ui| {
-            ui.set_max_width(ui.available_width() - 16.0);
+            ui.set_max_width((ui.available_width() - 16.0).max(0.0));
             for (position, task) in shown {
                 let card = UiBuilder::new().scope_id(Id::unique(("task", task.id)));
                 edit = ui.scope_builder(card, |ui| row(ui, task, position)).inner.or(edit.take());

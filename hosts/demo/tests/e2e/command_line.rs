@@ -211,6 +211,10 @@ crate::tests! {
         ok(&app, "wait 'key=3 >> done' --state checked,visible");
         assert_eq!(ok(&app, "read done --of key=3"), "true\n");
         assert_eq!(ok(&app, "tree key=3").lines().nth(2), Some("  checkbox \"Build the parser\" testid=done [checked]"));
+        fails(&app, "click remove", 1, "pick one, as in button \"Remove\" testid=remove nth=1");
+        fails(&app, "find 'remove nth=99'", 1, "the matches number 61");
+        fails(&app, "find role=chekbox", 1, "the roles here are button, checkbox");
+        ok(&app, "wait dialog --state hidden");
         ok(&app, "scroll list --dy 900");
         ok(&app, "wait key=3 --state hidden");
         ok(&app, "scroll key=61");

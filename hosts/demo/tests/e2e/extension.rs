@@ -46,10 +46,12 @@ crate::tests! {
         client.fails("ui.click", with(at("clipped"), json!({ "timeout_ms": 100 })), "wait.timeout", "is clipped");
         client.fails("ui.click", json!({ "target": { "role": "button" } }), "locator.ambiguous", "");
 
-        client.call("ui.click", with(at("plain"), json!({ "count": 2 })));
-        assert_eq!(client.export("clicks"), json!(["plain", "plain", "plain twice"]));
+        [1, 1, 2].into_iter().for_each(|count| drop(client.call("ui.click", with(at("plain"), json!({ "count": count })))));
+        assert_eq!(client.export("clicks"), json!(["plain", "plain", "plain", "plain", "plain twice"]));
         client.call("ui.hover", at("hint"));
         client.advance(60);
+        client.fails("frame.run", Client::plan([crate::support::step("input.click", at("none"))]), "locator.unresolved", "");
+        client.advance(3);
         assert_eq!(client.call("ui.find", named("A tooltip"))["total"], 1);
     }
 
@@ -96,7 +98,7 @@ crate::tests! {
         let outline = client.call("ui.outline", json!({}))["text"].as_str().unwrap().to_owned();
         for line in [
             "\n  button \"disabled\" testid=disabled [disabled]\n",
-            "\n  spinbutton testid=level = \"0\"\n",
+            "\n  spinbutton testid=level value=\"0\"\n",
             "\n  label \"Hint \\\"one\\\"\\n\\u001b[31m\" testid=hint\n",
             "\n  group testid=custom\n",
             "\n    button \"Row 49\" [hidden]\n",
@@ -104,9 +106,8 @@ crate::tests! {
             assert!(outline.contains(line), "{line} is not in\n{outline}");
         }
         for line in outline.lines() {
-            let written = line.split(" = ").next().unwrap().trim_end_matches(|c: char| c != '"' && line.ends_with(']') && c != '[').trim_end_matches('[');
-            let target = seamwire_drive::client::selector(written).unwrap();
-            assert!(client.call("ui.find", json!({ "target": target }))["total"] != 0, "{line}");
+            let target = seamwire_drive::client::selector(line).unwrap();
+            assert_eq!(client.call("ui.find", json!({ "target": target }))["total"], 1, "{line}");
         }
         let visible = client.call("ui.outline", json!({ "from": { "testid": "scroller" }, "visible_only": true }));
         assert!((3..9).contains(&visible["text"].as_str().unwrap().lines().count()), "{visible}");
@@ -118,6 +119,7 @@ crate::tests! {
         let (width, height, rgb) = pixels(&mut client, at("add"));
         let accent = rgb.as_chunks::<3>().0.iter().filter(|pixel| **pixel == [79, 70, 229]).count();
         assert!(width == 64 && (70..97).contains(&(100 * accent as u32 / (width * height))), "{accent} of {width}x{height}");
+        client.fails("ui.resize", json!({ "width": 16, "height": 16, "timeout_ms": 50 }), "wait.timeout", "the window is 360x280");
         client.call("ui.resize", json!({ "width": 400, "height": 300 }));
         let (width, height, rgb) = pixels(&mut client, json!({}));
         assert_eq!((width, height, &rgb[..3]), (400, 300, &[244, 245, 250][..]));

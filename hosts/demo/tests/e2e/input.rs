@@ -34,6 +34,11 @@ crate::tests! {
         client.call("input.click", at("add"));
         assert_eq!(client.export("tasks"), json!([{ "id": 1, "title": "Café ☕", "done": false }]));
         assert_eq!(client.export("draft"), "");
+
+        client.call("ui.click", at("draft"));
+        client.fails("input.type", json!({ "text": "a\nb" }), "target.unavailable", "would drop what follows");
+        client.call("ui.type", json!({ "text": "a\r\nb\rc" }));
+        assert_eq!((client.export("tasks")[2]["title"].take(), client.export("draft")), (json!("b"), json!("c")));
     }
 
     fn buttons_modifiers_and_touches_reach_the_app() {
@@ -86,6 +91,10 @@ crate::tests! {
         client.call("cmd.execute", command("tasks.import"));
         assert_eq!(client.call("input.drag", drag_row("1", "3"))["consumed_atoms"], 8);
         assert_eq!(task_ids(&mut client), [2, 3, 1, 4]);
+        for order in [[2, 1, 3, 4], [2, 3, 1, 4]] {
+            client.call("input.drag", drag_row("1", "3"));
+            assert_eq!(task_ids(&mut client), order);
+        }
         client.settle();
 
         let held = json!({ "gesture_handle": client.call("input.press", in_row("4", "handle"))["gesture_handle"] });
@@ -122,5 +131,7 @@ crate::tests! {
         client.call("input.scroll", with(at("scroller"), json!({ "delta_y": -50 })));
         assert!((top(&mut client) - (start - 150.0)).abs() <= 1.0);
         client.fails("input.scroll", with(at("scroller"), json!({ "delta_y": 0 })), "protocol.invalid_params", "both zero");
+        (0..3).for_each(|_| drop(client.call("input.scroll", with(at("scroller"), json!({ "delta_y": -3e38 })))));
+        assert_eq!(top(&mut client), start);
     }
 }

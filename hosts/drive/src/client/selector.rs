@@ -7,7 +7,7 @@ use seamwire_protocols::ldp::Exact;
 
 /// With the envelope round it, a deeper one would pass what the wire allows.
 const SCOPES: usize = 16;
-const LABELS: &str = "`testid`, `role`, `name`, `contains`, `key`, `kind`, `id` or `nth`";
+const LABELS: &str = "`testid`, `role`, `name`, `contains`, `key`, `kind`, `value`, `id` or `nth`";
 
 /// Reads a selector in the form that an outline prints.
 ///
@@ -16,7 +16,7 @@ const LABELS: &str = "`testid`, `role`, `name`, `contains`, `key`, `kind`, `id` 
 /// | `save` | the test ID `save` |
 /// | `"Save"` | what is named so |
 /// | `button "Save"` | the same, with that role |
-/// | `role=checkbox nth=2` | what fits every term: `testid`, `role`, `name`, `contains`, `key`, `kind`, `id`, `nth` |
+/// | `role=checkbox nth=2` | what fits every term: `testid`, `role`, `name`, `contains`, `key`, `kind`, `value`, `id`, `nth` |
 /// | `120,48` | what lies at that point |
 /// | `key=7 >> done` | the second part, within the first |
 pub fn selector(text: &str) -> Result<Selector, BadSelector> {
@@ -46,7 +46,8 @@ fn split(mut rest: &str) -> Result<Vec<Term>, String> {
     let mut terms = Vec::new();
     loop {
         rest = rest.trim_start();
-        if rest.is_empty() {
+        // An outline has the states in brackets at the end of a line.
+        if rest.is_empty() || (rest.starts_with('[') && !terms.is_empty()) {
             return Ok(terms);
         }
         let (word, after) =
@@ -105,7 +106,7 @@ fn scope(terms: &[Term]) -> Result<Selector, String> {
             Term::Word(word) if at == 0 => ("role", word),
             Term::Word(word) => {
                 return Err(format!(
-                    "has a stray `{word:.64}`; put text with spaces in double quotes"
+                    "has a stray `{word:.64}`; put a name in double quotes, and no space in a point"
                 ));
             }
             Term::Name(name) => ("name", name),
@@ -119,6 +120,7 @@ fn scope(terms: &[Term]) -> Result<Selector, String> {
             "contains" => &mut selector.contains,
             "key" => &mut selector.key,
             "kind" => &mut selector.kind,
+            "value" => &mut selector.value,
             "id" => {
                 selector.facet_id = Some(value.parse().map_err(not_a_number)?);
                 continue;
@@ -165,6 +167,7 @@ mod tests {
             (" save ", json!({"testid": "save"})),
             (r#""Buy \"oat\" >> milk""#, json!({"name": "Buy \"oat\" >> milk"})),
             (r#"button"Save" testid=é"#, json!({"role": "button", "name": "Save", "testid": "é"})),
+            (r#"slider value="3" [focused, hidden]"#, json!({"role": "slider", "value": "3"})),
             ("row nth=2", json!({"testid": "row", "nth": 2})),
             ("120,48.5", json!({"coords": [120.0, 48.5]})),
             (r#"key="a b" >> id=7"#, json!({"facet_id": "7", "within": {"key": "a b"}})),

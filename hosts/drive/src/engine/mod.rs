@@ -50,6 +50,12 @@ fn invalid(detail: impl Into<String>) -> Box<Fault> {
     Fault::of(ProtocolInvalidParams, detail)
 }
 
+/// Says which `part` of a request an error is about.
+fn blame(part: &str, mut fault: Box<Fault>) -> Box<Fault> {
+    fault.detail = fault.detail.map(|detail| format!("{part}: {detail}"));
+    fault
+}
+
 /// Serves LDP for the app `A`, until it is dropped. It stays on the UI thread.
 ///
 /// A frame is [`begin_frame`](Self::begin_frame), then [`seal`](Self::seal) once the app's code has run,

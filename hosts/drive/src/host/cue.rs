@@ -55,7 +55,7 @@ pub enum Atom {
         /// The keys that are held.
         modifiers: Modifiers,
     },
-    /// Text is typed.
+    /// Text is typed. `\n` is the Enter key.
     Text(String),
     /// An input method shows text that is not final, with its caret at this code point.
     Compose(String, Option<usize>),
@@ -81,6 +81,8 @@ pub struct Pointer {
     pub button: Button,
     /// The keys that are held.
     pub modifiers: Modifiers,
+    /// A press makes no double click with the one before, however soon it comes.
+    pub is_first: bool,
 }
 
 /// The keys that change what others mean.

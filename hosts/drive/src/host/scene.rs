@@ -62,6 +62,8 @@ pub struct Node {
     pub takes_focus: bool,
     /// It takes text.
     pub is_editable: bool,
+    /// Enter makes a new line in it.
+    pub is_multiline: bool,
     /// It holds a password.
     pub is_secret: bool,
     /// It is greyed out.

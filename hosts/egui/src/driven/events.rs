@@ -8,6 +8,9 @@ use eframe::egui::{
 };
 use seamwire_drive::host::{Atom, Button, Cue, Device, Key, Modifiers, Point, Pointer};
 
+/// One scroll, at most. A few of `f32::MAX` would add up to a NaN in egui.
+const FARTHEST: Vec2 = Vec2::splat(1e7);
+
 #[derive(Default)]
 pub(super) struct Hands {
     /// What the app last copied. A client pastes this, and never the system's clipboard, which may hold
@@ -52,8 +55,19 @@ impl Hands {
 
     fn translate(&mut self, atom: &Atom, context: &Context) -> Vec<Event> {
         match *atom {
-            Atom::Move(at, pointer) => self.point(at, pointer, TouchPhase::Move),
-            Atom::Press(at, pointer) => self.point(at, pointer, TouchPhase::Start),
+            Atom::Move(at, pointer) => {
+                // egui holds tooltips back after a click, however long ago a client made it.
+                if pointer.is_first && !context.input(|state| state.pointer.any_down()) {
+                    context.input_mut(|state| state.pointer = Default::default());
+                }
+                self.point(at, pointer, TouchPhase::Move)
+            }
+            Atom::Press(at, pointer) => {
+                if pointer.is_first {
+                    context.input_mut(|state| state.pointer = Default::default());
+                }
+                self.point(at, pointer, TouchPhase::Start)
+            }
             Atom::Release(at, pointer) => self.point(at, pointer, TouchPhase::End),
             Atom::Scroll { at, by, is_precise, modifiers } => {
                 self.scroll(at, by, is_precise, held(modifiers))
@@ -131,7 +145,7 @@ impl Hands {
             self.leftovers.push(wheel(Vec2::ZERO, TouchPhase::End));
         }
         // egui moves the content, which goes the other way.
-        events.push(wheel(-vec2(by.x, by.y), TouchPhase::Move));
+        events.push(wheel(-vec2(by.x, by.y).clamp(-FARTHEST, FARTHEST), TouchPhase::Move));
         events
     }
 
@@ -158,7 +172,7 @@ impl Hands {
 /// A line break is the Enter key, as it is on a keyboard.
 fn typed(text: &str) -> Vec<Event> {
     let mut events = Vec::new();
-    for (at, line) in text.split('\n').map(|line| line.trim_end_matches('\r')).enumerate() {
+    for (at, line) in text.split('\n').enumerate() {
         let enter = [true, false]
             .map(|pressed| key_event(Some(egui::Key::Enter), pressed, egui::Modifiers::NONE));
         events.extend(enter.into_iter().flatten().filter(|_| at > 0));

@@ -61,7 +61,13 @@ pub(super) fn run<A: App + ?Sized>(
         .map_err(eframe::Error::AppCreation)?;
     let mut shell = Rigged::rig(app, engine, &context);
     let size = runner.options.viewport.inner_size.unwrap_or(DEFAULT_SIZE);
-    let mut screen = Screen { context, frame: Frame::_new_kittest(), size, is_closed: false };
+    let viewport = &runner.options.viewport;
+    let limits = [
+        viewport.min_inner_size.unwrap_or(Vec2::ONE),
+        viewport.max_inner_size.unwrap_or(Vec2::INFINITY),
+    ];
+    let mut screen =
+        Screen { context, frame: Frame::_new_kittest(), size, limits, is_closed: false };
 
     let mut last_frame = Instant::now();
     while !screen.is_closed {
@@ -93,6 +99,8 @@ struct Screen {
     frame: Frame,
     /// In pixels, which are points unless the app zooms.
     size: Vec2,
+    /// The least and the most that the app allows, which a window manager would hold it to.
+    limits: [Vec2; 2],
     is_closed: bool,
 }
 
@@ -117,7 +125,8 @@ impl Screen {
         for command in root.commands {
             match command {
                 ViewportCommand::InnerSize(size) if size.is_finite() => {
-                    self.size = size.max(Vec2::ONE) * self.context.zoom_factor();
+                    self.size =
+                        size.min(self.limits[1]).max(self.limits[0]) * self.context.zoom_factor();
                     self.context.request_repaint();
                 }
                 ViewportCommand::Close => self.is_closed = true,

@@ -120,6 +120,10 @@ fn locate(node: &mut Node, Placed { widget, layer, is_blocked }: &Placed) {
     node.takes_focus = widget.sense.is_focusable();
     // A label senses presses only to select its text. One who aims at it means whatever it labels.
     node.takes_pointer = widget.sense.interactive() && node.role != "label";
+    // Something to press that says nothing of itself, such as the edge of a table's column.
+    if node.takes_pointer && node.kind == "egui/unknown" {
+        "generic".clone_into(&mut node.role);
+    }
 }
 
 fn describe(source: &accesskit::Node, all: &HashMap<NodeId, &accesskit::Node>) -> Node {
@@ -152,6 +156,7 @@ fn describe(source: &accesskit::Node, all: &HashMap<NodeId, &accesskit::Node>) -
         .or(source.value().map(str::to_owned));
     node.value = text.filter(|_| !is_label && !node.is_secret);
     node.is_editable = node.role == "textbox" && !source.is_read_only();
+    node.is_multiline = source.role() == Role::MultilineTextInput;
     node.is_disabled = source.is_disabled();
     node.checked = source
         .toggled()

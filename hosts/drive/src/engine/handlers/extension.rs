@@ -8,16 +8,12 @@ use seamwire_protocols::ldp::TargetUnavailable;
 use super::patience::Patience;
 use super::wait::unmet;
 use super::{size, within};
-use crate::engine::input::{Action, Grip, Place, keystrokes};
+use crate::engine::input::{Action, Grip, Place, keystrokes, typing};
 use crate::engine::observe::Need;
 use crate::engine::shared::Shared;
 use crate::engine::{Limits, Outcome};
 use crate::host::{Atom, Modifiers, Point};
 use crate::lock;
-
-fn on(target: &Selector) -> Place {
-    Place::On(Box::new(target.clone()))
-}
 
 impl Shared {
     async fn approach(
@@ -26,7 +22,7 @@ impl Shared {
         target: &Selector,
         timeout: &Timeout,
         need: Need,
-    ) -> Outcome {
+    ) -> Outcome<Place> {
         Patience::of_action(self, operation, timeout)?.approach(target, need).await
     }
 
@@ -95,51 +91,49 @@ impl DriveHandler for Shared {
         params: UiClickParams,
     ) -> Answer<(), UiClickError> {
         let UiClickParams { target, timeout_ms, button, modifiers, device, count } = params;
-        let click = Action::Click(on(&target), Grip::new(button, modifiers, device)?);
-        self.approach(&operation, &target, &timeout_ms, Need::Press).await?;
-        Ok(self.perform_and_settle(&operation, vec![click; count.into()]).await?)
+        let grip = Grip::new(button, modifiers, device)?;
+        let place = self.approach(&operation, &target, &timeout_ms, Need::Press).await?;
+        let clicks = (0..count)
+            .map(|at| Action::Click(place.clone(), if at == 0 { grip.first() } else { grip }));
+        Ok(self.perform_and_settle(&operation, clicks.collect()).await?)
     }
 
     async fn ui_hover(&self, operation: Operation, params: Aim) -> Answer<(), UiHoverError> {
-        self.approach(&operation, &params.target, &params.timeout_ms, Need::Hover).await?;
-        Ok(self
-            .perform_and_settle(&operation, vec![Action::Hover(on(&params.target), Grip::MOUSE)])
-            .await?)
+        let place =
+            self.approach(&operation, &params.target, &params.timeout_ms, Need::Hover).await?;
+        Ok(self.perform_and_settle(&operation, vec![Action::Hover(place, Grip::MOUSE)]).await?)
     }
 
     async fn ui_reveal(&self, operation: Operation, params: Aim) -> Answer<(), UiRevealError> {
-        Ok(self.approach(&operation, &params.target, &params.timeout_ms, Need::Sight).await?)
+        self.approach(&operation, &params.target, &params.timeout_ms, Need::Sight).await?;
+        Ok(())
     }
 
     async fn ui_fill(&self, operation: Operation, params: UiFillParams) -> Answer<(), UiFillError> {
         let UiFillParams { target, timeout_ms, text } = params;
-        self.approach(&operation, &target, &timeout_ms, Need::Press).await?;
+        let place = self.approach(&operation, &target, &timeout_ms, Need::Press).await?;
         // A click on anything else would do whatever that does.
-        let cut = self.cut(&operation);
-        if let Some(at) = cut.tree.resolve(&target).ok().filter(|&at| !cut.tree[at].takes_text()) {
+        let tree = &self.cut(&operation).tree;
+        if let Some(at) = tree.resolve(&target).ok().filter(|&at| !tree[at].takes_text()) {
             return Err(Fault::of(
                 TargetUnavailable,
-                format!("{} takes no text", cut.tree.describe(at)),
+                format!("{} takes no text", tree.describe(at)),
             )
             .into());
         }
-        let replace = match text.is_empty() {
-            true => Action::Type(keystrokes(["backspace"].into_iter())?),
-            false => Action::Type(vec![Atom::Text(text)]),
-        };
-        let select_all = Action::Type(keystrokes(["primary+a"].into_iter())?);
-        let actions =
-            vec![Action::Click(on(&target), Grip::MOUSE), Action::Rest, select_all, replace];
-        Ok(self.perform_and_settle(&operation, actions).await?)
+        let clear = Action::Type(keystrokes(["primary+a", "backspace"].into_iter())?);
+        let actions = [Action::Click(place, Grip::MOUSE), Action::Rest, clear]
+            .into_iter()
+            .chain(typing(&text));
+        Ok(self.perform_and_settle(&operation, actions.collect()).await?)
     }
 
     async fn ui_drag(&self, operation: Operation, params: UiDragParams) -> Answer<(), UiDragError> {
         let UiDragParams { target, timeout_ms, to, move_count } = params;
         let mut patience = Patience::of_action(self, &operation, &timeout_ms)?;
-        patience.approach(&to, Need::Hover).await?;
-        patience.approach(&target, Need::Press).await?;
-        let drag =
-            Action::Drag { from: on(&target), to: on(&to), moves: move_count, grip: Grip::MOUSE };
+        let to = patience.approach(&to, Need::Hover).await?;
+        let from = patience.approach(&target, Need::Press).await?;
+        let drag = Action::Drag { from, to, moves: move_count, arrives: true, grip: Grip::MOUSE };
         Ok(self.perform_and_settle(&operation, vec![drag]).await?)
     }
 
@@ -149,9 +143,9 @@ impl DriveHandler for Shared {
         params: UiScrollParams,
     ) -> Answer<(), UiScrollError> {
         let UiScrollParams { target, timeout_ms, delta_x: x, delta_y: y } = params;
-        self.approach(&operation, &target, &timeout_ms, Need::Wheel).await?;
+        let at = self.approach(&operation, &target, &timeout_ms, Need::Wheel).await?;
         let scroll = Action::Scroll {
-            at: on(&target),
+            at,
             by: Point { x, y },
             is_precise: true,
             modifiers: Modifiers::default(),
@@ -160,9 +154,7 @@ impl DriveHandler for Shared {
     }
 
     async fn ui_type(&self, operation: Operation, params: UiTypeParams) -> Answer<(), UiTypeError> {
-        Ok(self
-            .perform_and_settle(&operation, vec![Action::Type(vec![Atom::Text(params.text)])])
-            .await?)
+        Ok(self.perform_and_settle(&operation, typing(&params.text)).await?)
     }
 
     async fn ui_keys(&self, operation: Operation, params: UiKeysParams) -> Answer<(), UiKeysError> {

@@ -11,11 +11,11 @@ use seamwire_protocols::ldp::{InputPreempted, LocatorUnresolved, Mode};
 use tokio::sync::watch;
 
 use super::within;
-use crate::engine::input::Action;
+use crate::engine::input::{Action, Place};
 use crate::engine::observe::{Cut, Need};
 use crate::engine::shared::{Shared, now};
 use crate::engine::{Limits, Outcome};
-use crate::host::Atom;
+use crate::host::{Atom, Point};
 
 pub(super) struct Patience<'a> {
     shared: &'a Shared,
@@ -103,13 +103,18 @@ impl<'a> Patience<'a> {
     }
 
     /// Waits until the pointer can get at `target` and it holds still, and scrolls to it if need be.
-    pub(super) async fn approach(&mut self, target: &Selector, need: Need) -> Outcome {
+    pub(super) async fn approach(&mut self, target: &Selector, need: Need) -> Outcome<Place> {
+        if let Some([x, y]) = target.coords
+            && *target == (Selector { coords: target.coords, ..Selector::default() })
+        {
+            return Ok(Place::At(Point { x, y }));
+        }
         let mut revealed = None;
         loop {
             let cut = self.look()?;
             let tree = &cut.tree;
             let seen = match tree.resolve(target).map(|at| (at, tree.reach(at, need))) {
-                Ok((at, Ok(_))) if !cut.is_moving(at) => return Ok(()),
+                Ok((at, Ok(_))) if !cut.is_moving(at) => return Ok(pinned(target, tree[at].id)),
                 Ok((at, Ok(_))) => format!("{} is still moving", tree.describe(at)),
                 // If scrolling to it did not move it, doing so again will not either.
                 Ok((at, Err(miss))) if miss.scrolling_may_help() && revealed != tree[at].bounds => {
@@ -128,6 +133,13 @@ impl<'a> Patience<'a> {
             self.wait(&seen).await?;
         }
     }
+}
+
+/// A press can change a widget's value and its place among its like, so its ID stands in for those.
+fn pinned(target: &Selector, id: u64) -> Place {
+    let facet_id =
+        target.facet_id.or((target.value.is_some() || target.nth.is_some()).then_some(id));
+    Place::On(Box::new(Selector { facet_id, value: None, nth: None, ..target.clone() }))
 }
 
 impl Drop for Patience<'_> {

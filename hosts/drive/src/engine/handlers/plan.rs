@@ -14,7 +14,7 @@ use seamwire_protocols::ldp::{
 use crate::engine::input::{Action, Reader};
 use crate::engine::shared::{Shared, now};
 use crate::engine::stage::{Execution, Plan, Stage, Step};
-use crate::engine::{Limits, Outcome, invalid};
+use crate::engine::{Limits, Outcome, blame, invalid};
 
 /// A step or a read needs the grants that it would as a request.
 fn check_grants(call: &Call, part: &impl serde::Serialize) -> Outcome {
@@ -109,10 +109,7 @@ fn compile(stage: &mut Stage, reader: &Reader, params: FrameRunParams) -> Outcom
     let (mut gestures, mut steps) = (Gestures::default(), Vec::new());
     let mut frames = u64::from(tail_frames(params.advance.as_ref())?);
     for (at, step) in params.steps.into_iter().enumerate() {
-        let in_step = |mut fault: Box<Fault>| {
-            fault.detail = fault.detail.map(|detail| format!("`steps[{at}]`: {detail}"));
-            fault
-        };
+        let in_step = |fault| blame(&format!("`steps[{at}]`"), fault);
         if let ldp::Step::CmdExecute { params } = &step {
             let owner = stage.next_serial();
             steps.push(Step::Command(

@@ -2,7 +2,7 @@
 
 use seamwire::Json;
 use seamwire::session::Fault;
-use seamwire_protocols::drive::Condition;
+use seamwire_protocols::drive::{Condition, State};
 use seamwire_protocols::ldp::LocatorUnresolved;
 use serde_json::Value;
 
@@ -16,7 +16,7 @@ pub(super) fn unmet(condition: &Condition, cut: &Cut) -> Outcome<Option<String>>
     let tree = &cut.tree;
     Ok(match condition {
         Condition::Widget { target, states, name, value } => match tree.resolve(target) {
-            Err(fault) => Some(absence(fault)?),
+            Err(fault) => Some(absence(fault)?).filter(|_| states[..] != [State::Hidden]),
             Ok(at) => {
                 let (node, actual) = (&tree[at], tree.states(at));
                 let lacking = states.iter().filter(|state| !actual.contains(state));
@@ -55,9 +55,10 @@ fn unequal(cut: &Cut, name: &str, pointer: &str, wanted: &Json) -> Outcome<Optio
         return Err(invalid("`at`: a JSON Pointer starts with `/`"));
     }
     let export = cut.exports.iter().find(|export| export.name == name).ok_or_else(|| {
+        let known: Vec<_> = cut.exports.iter().map(|export| export.name).collect();
         Fault::of(
             LocatorUnresolved,
-            format!("there is no export `{name:.128}`; `store.list` has them all"),
+            format!("there is no export `{name:.128}` among [{:.400}]", known.join(", ")),
         )
     })?;
     within(export.json.len(), export.max_bytes as usize, "it has", "bytes", "max_bytes")?;

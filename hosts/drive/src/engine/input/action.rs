@@ -4,6 +4,7 @@ use seamwire::session::Fault;
 use seamwire_protocols::drive::Selector;
 use seamwire_protocols::ldp::{self, Locator, Modifier, TargetUnavailable, TextEvent, TextKind};
 
+use super::text::normalized;
 use crate::engine::observe::selector;
 use crate::engine::{Limits, Outcome, invalid};
 use crate::host::{Atom, Button, Device, Modifiers, Point, Pointer};
@@ -21,6 +22,8 @@ pub(in crate::engine) enum Action {
         from: Place,
         to: Place,
         moves: u32,
+        /// One more move goes all the way before the release. LDP's own drag has none.
+        arrives: bool,
         grip: Grip,
     },
     Scroll {
@@ -54,30 +57,46 @@ pub(in crate::engine) struct Grip {
     device: Option<Device>,
     button: Button,
     modifiers: Modifiers,
+    is_first: bool,
 }
 
 impl Grip {
-    pub(in crate::engine) const MOUSE: Self =
-        Self { device: Some(Device::Mouse), button: Button::Left, modifiers: modifiers(&[]) };
+    pub(in crate::engine) const MOUSE: Self = Self {
+        device: Some(Device::Mouse),
+        button: Button::Left,
+        modifiers: modifiers(&[]),
+        is_first: true,
+    };
 
     pub(in crate::engine) fn new(
         button: Button,
         held: Option<Vec<Modifier>>,
         device: Option<Device>,
     ) -> Outcome<Self> {
-        let grip = Self { device, button, modifiers: modifiers(&held.unwrap_or_default()) };
+        let grip = Self {
+            device,
+            button,
+            modifiers: modifiers(&held.unwrap_or_default()),
+            is_first: false,
+        };
         grip.pointer(Device::Mouse).map(|_| grip)
     }
 
+    /// For a press that must not count as the second of a double click.
+    pub(in crate::engine) fn first(self) -> Self {
+        Self { is_first: true, ..self }
+    }
+
     pub(super) fn pointer(self, usual: Device) -> Outcome<Pointer> {
-        let (Self { button, modifiers, .. }, device) = (self, self.device.unwrap_or(usual));
+        let (Self { button, modifiers, is_first, .. }, device) =
+            (self, self.device.unwrap_or(usual));
         if device == Device::Touch && (button != Button::Left || modifiers != Modifiers::default())
         {
             return Err(invalid(
                 "a touch has only the left button and no modifiers; set `device` to `mouse`",
             ));
         }
-        Ok(Pointer { device, button, modifiers })
+        Ok(Pointer { device, button, modifiers, is_first })
     }
 }
 
@@ -102,7 +121,9 @@ impl Action {
         match self {
             Self::Click(_, grip) => approach(grip) + 2,
             Self::Press(_, grip) => approach(grip) + 1,
-            Self::Drag { moves, grip, .. } => approach(grip) + moves + 2,
+            Self::Drag { moves, arrives, grip, .. } => {
+                approach(grip) + moves + u32::from(*arrives) + 2
+            }
             Self::Type(atoms) | Self::Send(atoms) => atoms.len() as u32,
             Self::Focus { most_hops, .. } => 2 * most_hops,
             Self::Hover(..)
@@ -166,6 +187,7 @@ impl Reader {
             from: from?,
             to: to?,
             moves: move_count,
+            arrives: false,
             grip: Grip::new(button, modifiers, device)?,
         })
     }
@@ -205,8 +227,7 @@ impl Reader {
                 TextKind::Compose => Ok(Atom::Compose(text, cursor)),
             }
         });
-        text.map(Atom::Text)
-            .map(Ok)
+        text.map(|text| Ok(Atom::Text(normalized(&text))))
             .into_iter()
             .chain(composed)
             .collect::<Outcome<_>>()

@@ -6,7 +6,9 @@
 mod action;
 mod chord;
 mod performance;
+mod text;
 
 pub(super) use self::action::{Action, Grip, Place, Reader};
 pub(super) use self::chord::keystrokes;
 pub(super) use self::performance::{Hand, Performance, Report};
+pub(super) use self::text::typing;

@@ -8,7 +8,7 @@ use seamwire_protocols::ldp::{InputPreempted, TargetNotFocusable, TargetUnavaila
 
 use super::{Action, Place};
 use crate::engine::observe::{Miss, Need, Tree};
-use crate::engine::{Outcome, invalid};
+use crate::engine::{Outcome, blame, invalid};
 use crate::host::{Atom, Device, Key, Modifiers, Point, Pointer};
 
 /// The one pointer that clients share.
@@ -34,10 +34,12 @@ enum Beat {
     /// A move of a drag: this much of the way from its press to `to`.
     Pull {
         from: Place,
-        to: Point,
+        to: Place,
         fraction: f32,
         pointer: Pointer,
     },
+    /// The end of a drag.
+    Land(Pointer),
     /// The end of a gesture, where it stands unless a place is given.
     Drop(Option<Place>, Pointer),
     Scroll {
@@ -74,6 +76,9 @@ pub(in crate::engine) struct Performance {
     tour: Option<Tour>,
     /// Where its last press was, and the widget that a click there is for.
     pressed: (Point, Option<u64>),
+    /// Where its drag ends. It is fixed at the first move, once the press has been laid out, since a drag
+    /// often shifts what it is dragged to.
+    goal: Option<Point>,
     /// The widget that had to take a click in the last frame.
     owed_click: Option<u64>,
     pub(in crate::engine) report: Report,
@@ -86,6 +91,7 @@ impl Performance {
             beats: VecDeque::new(),
             tour: None,
             pressed: (hand.position, None),
+            goal: None,
             owed_click: None,
             report: Report { atoms: 0, device: hand.device, hops: 0, focused: 0 },
         }
@@ -127,7 +133,8 @@ impl Performance {
                 (hand.held, self.pressed) = (Some(pointer), (hand.position, aimed_at));
             }
             Beat::Lift(..) => (hand.held, self.owed_click) = (None, self.pressed.1),
-            Beat::Drop(..) => hand.held = None,
+            Beat::Pull { to, .. } => self.goal = self.goal(&to, tree).ok(),
+            Beat::Land(_) | Beat::Drop(..) => (hand.held, self.goal) = (None, None),
             _ => {}
         }
         Some(atom)
@@ -161,18 +168,15 @@ impl Performance {
             Action::Release(Some(place), device) => {
                 self.aim(Beat::Drop(Some(place.clone()), held(device)?), &place, tree)?
             }
-            Action::Drag { from, to, moves, grip } => {
-                // Where it ends is fixed now, since a drag often shifts what it is dragged to.
-                let (_, to) = (locate(&from, Need::Press, tree)?, locate(&to, Need::Hover, tree)?);
+            Action::Drag { from, to, moves, arrives, grip } => {
+                locate(&from, Need::Press, tree)?;
+                locate(&to, Need::Hover, tree).map_err(|fault| blame("`to`", fault))?;
                 let pointer = self.press(&from, grip.pointer(hand.device)?, tree)?;
-                let fractions = (1..=moves).map(|each| each as f32 / (moves + 1) as f32);
-                self.beats.extend(fractions.map(|fraction| Beat::Pull {
-                    from: from.clone(),
-                    to,
-                    fraction,
-                    pointer,
-                }));
-                self.beats.push_back(Beat::Drop(Some(Place::At(to)), pointer));
+                let fractions =
+                    (1..=moves + u32::from(arrives)).map(|each| each as f32 / (moves + 1) as f32);
+                let pull =
+                    |fraction| Beat::Pull { from: from.clone(), to: to.clone(), fraction, pointer };
+                self.beats.extend(fractions.map(pull).chain([Beat::Land(pointer)]));
             }
             Action::Scroll { at, by, is_precise, modifiers } => {
                 self.aim(Beat::Scroll { at: at.clone(), by, is_precise, modifiers }, &at, tree)?
@@ -237,6 +241,13 @@ impl Performance {
         Err(Fault::of(TargetNotFocusable, format!("{} {cause}", tree.describe(at))))
     }
 
+    fn goal(&self, to: &Place, tree: &Tree) -> Outcome<Point> {
+        match (self.goal, to) {
+            (Some(goal), _) | (None, &Place::At(goal)) => Ok(goal),
+            (None, Place::On(target)) => reach(find_again(target, tree)?, Need::Sight, tree),
+        }
+    }
+
     fn atom_of(&self, beat: &Beat, tree: &Tree, hand: &Hand) -> Outcome<Option<Atom>> {
         let follow = |place: &Place, need| match place {
             Place::On(target) => reach(find_again(target, tree)?, need, tree),
@@ -257,23 +268,32 @@ impl Performance {
                     let found = tree.select(dragged).unwrap_or_default();
                     found.iter().find_map(|&at| tree[at].bounds).ok_or_else(gone)?;
                 }
-                Atom::Move(self.pressed.0.toward(*to, *fraction), *pointer)
+                Atom::Move(self.pressed.0.toward(self.goal(to, tree)?, *fraction), *pointer)
             }
+            Beat::Land(pointer) => Atom::Release(self.goal.unwrap_or(hand.position), *pointer),
             &Beat::Scroll { ref at, by, is_precise, modifiers } => {
                 Atom::Scroll { at: follow(at, Need::Wheel)?, by, is_precise, modifiers }
             }
-            Beat::Type(atom) => match tree.focused.and_then(|id| tree.position(id)) {
-                Some(at) if tree[at].takes_text() && !tree[at].is_disabled => atom.clone(),
-                Some(at) => {
-                    let detail = format!("{} has focus, and takes no text", tree.describe(at));
-                    return Err(Fault::of(TargetUnavailable, detail));
-                }
-                None => return Err(Fault::of(TargetUnavailable, "no widget has focus")),
-            },
+            Beat::Type(atom) => check_typing(atom, tree).map(|()| atom.clone())?,
             Beat::Send(atom) => atom.clone(),
             Beat::Rest => return Ok(None),
         }))
     }
+}
+
+fn check_typing(atom: &Atom, tree: &Tree) -> Outcome {
+    let focused = tree.focused.and_then(|id| tree.position(id));
+    let at = focused.ok_or_else(|| Fault::of(TargetUnavailable, "no widget has focus"))?;
+    let goes_on =
+        matches!(atom, Atom::Text(text) if text.strip_suffix('\n').unwrap_or(text).contains('\n'));
+    let cause = if !tree[at].takes_text() || tree[at].is_disabled {
+        "takes no text"
+    } else if goes_on && !tree[at].is_multiline {
+        "would drop what follows a line break; type one line at a time"
+    } else {
+        return Ok(());
+    };
+    Err(Fault::of(TargetUnavailable, format!("{} has focus, and {cause}", tree.describe(at))))
 }
 
 fn gone() -> Box<Fault> {

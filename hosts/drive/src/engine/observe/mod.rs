@@ -1,5 +1,6 @@
 //! A sealed frame, and the questions that can be asked of it. Nothing here changes once it is made.
 
+mod describe;
 mod fields;
 mod outline;
 mod reach;
@@ -11,8 +12,8 @@ use std::sync::Arc;
 
 use seamwire_protocols::ldp::Commands;
 
+pub(super) use self::describe::quoted;
 pub(super) use self::fields::Fields;
-pub(super) use self::outline::quoted;
 pub(super) use self::reach::{Miss, Need};
 pub(super) use self::select::selector;
 pub(super) use self::tree::Tree;

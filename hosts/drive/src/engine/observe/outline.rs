@@ -5,43 +5,10 @@ use std::fmt::Write;
 use seamwire_protocols::drive::{State, UiOutlineResult, Widget};
 use seamwire_protocols::ldp::Identity;
 
-use super::{Need, Tree};
-
-/// The most of a name or a value that a line shows.
-const SHOWN_CHARS: usize = 60;
-
-/// As a JSON string, so that no text of an app's can pass for structure.
-pub(in crate::engine) fn quoted(text: &str) -> String {
-    serde_json::Value::from(text).to_string()
-}
-
-/// Quoted only if it has to be.
-fn word(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_alphanumeric() || "-_./:".contains(c));
-    if is_plain { text.to_owned() } else { quoted(text) }
-}
-
-/// The start of `text`, if that is not all of it.
-fn start_of(text: &str) -> Option<&str> {
-    text.char_indices().nth(SHOWN_CHARS).map(|(end, _)| &text[..end])
-}
+use super::describe::start_of;
+use super::{Need, Tree, quoted};
 
 impl Tree {
-    /// As a selector that fits it.
-    pub(in crate::engine) fn describe(&self, at: usize) -> String {
-        let node = &self[at];
-        let mut terms = vec![word(&node.role)];
-        match start_of(&node.name) {
-            Some(start) => terms.push(format!("contains={}", quoted(start))),
-            None => terms.extend((!node.name.is_empty()).then(|| quoted(&node.name))),
-        }
-        for (label, text) in [("testid", &node.test_id), ("key", &node.key)] {
-            terms.extend((!text.is_empty()).then(|| format!("{label}={}", word(text))));
-        }
-        // Alone, a word would be read as a test ID.
-        if terms.len() == 1 { format!("role={}", terms[0]) } else { terms.join(" ") }
-    }
-
     /// What holds others often has its centre out of view, and yet is seen.
     fn is_visible(&self, at: usize) -> bool {
         self.reach(at, Need::Sight).is_ok()
@@ -73,18 +40,22 @@ impl Tree {
         Widget { path, testid, facet_id, role, name, value, states, bounds }
     }
 
-    /// A selector, then the value, then the states that are not the usual ones.
+    /// A selector, and in brackets the states that are not the usual ones.
     pub(in crate::engine) fn line(&self, at: usize) -> String {
         let mut line = self.describe(at);
-        if let Some(value) = &self[at].value {
-            let shown = start_of(value).map_or_else(|| quoted(value), |start| quoted(start) + "…");
-            let _ = write!(line, " = {shown}");
-        }
         let is_usual = |state: &State| {
             matches!(state, State::Visible | State::Enabled | State::Unfocused | State::Editable)
         };
         let unusual = self.states(at).into_iter().filter(|state| !is_usual(state));
-        let unusual: Vec<_> = unusual.map(|state| format!("{state:?}").to_lowercase()).collect();
+        let mut unusual: Vec<_> =
+            unusual.map(|state| format!("{state:?}").to_lowercase()).collect();
+        unusual.extend(
+            self[at]
+                .value
+                .as_deref()
+                .and_then(start_of)
+                .map(|start| format!("starts with {}", quoted(start))),
+        );
         if !unusual.is_empty() {
             let _ = write!(line, " [{}]", unusual.join(", "));
         }

@@ -4,14 +4,13 @@ use seamwire::session::Fault;
 use seamwire_protocols::drive::Selector;
 use seamwire_protocols::ldp::{Candidate, Exact, Locator, LocatorAmbiguous, LocatorUnresolved};
 
-use super::{Tree, quoted};
+use super::Tree;
+use super::describe::shown;
 use crate::engine::{Limits, Outcome, invalid};
 use crate::host::{Node, Point};
 
 /// As many as `locator.ambiguous` carries.
 const CANDIDATES: usize = 10;
-/// How many widgets an error suggests.
-const SUGGESTIONS: usize = 5;
 
 pub(in crate::engine) fn selector(locator: Locator, limits: &Limits) -> Outcome<Selector> {
     let chain = || std::iter::successors(Some(&locator), |locator| locator.within.as_deref());
@@ -32,7 +31,7 @@ fn convert(locator: Locator) -> Selector {
     Selector { testid, role, name, key, text, kind, coords, within, ..Selector::default() }
 }
 
-fn fits(selector: &Selector, node: &Node) -> bool {
+pub(super) fn fits(selector: &Selector, node: &Node) -> bool {
     let is = |wanted: &Option<Exact>, text: &str| wanted.as_deref().is_none_or(|each| each == text);
     // Nothing has the empty test ID or key: it stands for none.
     let has = |wanted: &Option<Exact>, text: &str| {
@@ -45,6 +44,7 @@ fn fits(selector: &Selector, node: &Node) -> bool {
         && is(&selector.text, &node.name)
         && is(&selector.kind, &node.kind)
         && selector.contains.as_deref().is_none_or(|part| node.name.contains(part))
+        && selector.value.as_deref().is_none_or(|value| node.value.as_ref() == Some(value))
         && selector.facet_id.is_none_or(|id| id == node.id)
 }
 
@@ -73,9 +73,10 @@ impl Tree {
                 let candidates = several.iter().take(CANDIDATES).map(|&at| self.candidate(at));
                 let (candidates, truncated) = (candidates.collect(), several.len() > CANDIDATES);
                 let detail = format!(
-                    "{} widgets match {}; search within another, or give one a test ID",
+                    "{} widgets match {}; search within another, or pick one, as in {}",
                     several.len(),
-                    shown(selector)
+                    shown(selector),
+                    self.describe(several[1])
                 );
                 Err(Fault::of(LocatorAmbiguous { candidates, truncated }, detail))
             }
@@ -92,42 +93,4 @@ impl Tree {
             kind: node.kind,
         }
     }
-
-    fn explain_absence(&self, selector: &Selector) -> String {
-        let words = [&selector.testid, &selector.name, &selector.text, &selector.contains];
-        let word =
-            words.into_iter().find_map(|word| word.as_deref()).map(|word| word.to_lowercase());
-        let resembles = |text: &str| {
-            let (text, word) = (text.to_lowercase(), word.as_deref().unwrap_or_default());
-            text.len() > 1 && word.len() > 1 && (text.contains(word) || word.contains(&text))
-        };
-        let by_word =
-            self.all().filter(|&at| resembles(&self[at].name) || resembles(&self[at].test_id));
-        let mut near: Vec<_> = by_word.take(SUGGESTIONS).collect();
-        if near.is_empty() {
-            let is_of_the_sort = |node: &Node| {
-                selector.role.as_deref() == Some(&node.role)
-                    || (selector.testid.is_some() && !node.test_id.is_empty())
-            };
-            near.extend(self.all().filter(|&at| is_of_the_sort(&self[at])).take(SUGGESTIONS));
-        }
-        let near: Vec<_> = near.into_iter().map(|at| self.describe(at)).collect();
-        let advice =
-            if near.is_empty() { String::new() } else { format!("; there is {}", near.join(", ")) };
-        format!("nothing matches {}{advice}", shown(selector))
-    }
-}
-
-fn shown(selector: &Selector) -> String {
-    let Selector { testid, role, name, text, contains, key, kind, .. } = selector;
-    let labels = ["testid", "role", "name", "text", "contains", "key", "kind"];
-    let texts = labels.into_iter().zip([testid, role, name, text, contains, key, kind]);
-    let mut terms: Vec<_> = texts
-        .filter_map(|(label, text)| Some(format!("{label}={}", quoted(text.as_ref()?))))
-        .collect();
-    terms.extend(selector.facet_id.map(|id| format!("id={id}")));
-    terms.extend(selector.coords.map(|[x, y]| format!("{x},{y}")));
-    terms.extend(selector.nth.map(|nth| format!("nth={nth}")));
-    let scope = selector.within.as_deref().map(|within| format!("{} >> ", shown(within)));
-    scope.unwrap_or_default() + &terms.join(" ")
 }

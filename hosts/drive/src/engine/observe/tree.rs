@@ -3,10 +3,12 @@
 use std::collections::HashMap;
 use std::fmt::Write;
 use std::ops::{Index, Range};
+use std::sync::OnceLock;
 
 use seamwire_protocols::ldp;
 use sha2::{Digest, Sha256};
 
+use super::describe;
 use crate::host::{Layer, Node, Point, Rect, Region, Scene};
 
 /// What a node is charged beside its text.
@@ -17,6 +19,8 @@ pub(in crate::engine) struct Tree {
     nodes: Vec<Node>,
     links: Vec<Link>,
     positions: HashMap<u64, usize>,
+    /// Made when a widget is first described.
+    pub(super) index: OnceLock<describe::Index>,
     pub(in crate::engine) regions: Vec<Region>,
     pub(in crate::engine) window: Rect,
     pub(in crate::engine) focused: Option<u64>,
@@ -56,7 +60,18 @@ impl Tree {
         }
         let positions = nodes.iter().enumerate().map(|(at, node)| (node.id, at)).collect();
         let window = Rect { min: Point::default(), max: size };
-        Self { nodes, links, positions, regions, window, focused, captured, clicked, bytes }
+        Self {
+            nodes,
+            links,
+            positions,
+            index: OnceLock::new(),
+            regions,
+            window,
+            focused,
+            captured,
+            clicked,
+            bytes,
+        }
     }
 
     pub(in crate::engine) fn all(&self) -> Range<usize> {

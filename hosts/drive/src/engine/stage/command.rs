@@ -37,7 +37,11 @@ impl Execution {
     ) -> Outcome<Self> {
         let Execute { name, version } = wanted;
         let cause = match offered.commands.iter().find(|command| *command.id == **name) {
-            None => format!("there is no command `{name:.128}`; `cmd.list` has them all"),
+            None => {
+                let known: Vec<_> =
+                    offered.commands.iter().map(|command| command.id.as_str()).collect();
+                format!("there is no command `{name:.128}` among [{:.400}]", known.join(", "))
+            }
             Some(command) if command.version != *version => {
                 format!("`{name}` is at version {}, not {version}", command.version)
             }

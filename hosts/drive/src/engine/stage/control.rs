@@ -5,9 +5,11 @@ use std::time::{Duration, Instant};
 
 use seamwire::Call;
 use seamwire::session::Fault;
-use seamwire_protocols::ldp::{Device, InputPreempted, Mode, Owner, Ownership, TimeOwner};
+use seamwire_protocols::ldp::{
+    Device, InputPreempted, Mode, Owner, Ownership, TimeMode, TimeOwner,
+};
 
-use super::{Lease, Stage, Task, is_same_connection};
+use super::{Lease, Stage, Task, Tick, is_same_connection};
 use crate::engine::limits::seconds;
 
 fn silence_ends(holder: &Call) -> Instant {
@@ -80,6 +82,12 @@ impl Stage {
         }
         drop_cancelled(&mut self.ticks);
         drop_cancelled(&mut self.commands);
+        // A step that was sent behind a change to virtual time, which has been cancelled.
+        let is_stranded =
+            |tick: &mut Task<Tick, _>| self.clock.mode == Mode::Wall && !tick.work.step.is_zero();
+        while let Some(mut tick) = self.ticks.pop_front_if(is_stranded) {
+            tick.finish(Err(Fault::of(TimeMode, "the clock is on wall time")));
+        }
         let is_over = match self.lease {
             Lease::Free => true,
             Lease::Bootstrap(deadline) => deadline.is_some_and(|deadline| now >= deadline),
@@ -111,14 +119,18 @@ impl Stage {
     pub(super) fn fail_input(&mut self, fault: Box<Fault>) {
         if let Some(mut input) = self.input.take() {
             input.finish(Err(fault));
-            self.let_go();
+            if input.work.performance.report.atoms > 0 || self.gesture.is_some() {
+                self.let_go();
+            }
         }
     }
 
     pub(super) fn fail_plan(&mut self, fault: Box<Fault>) {
         if let Some(mut plan) = self.plan.take().filter(|plan| plan.done.is_some()) {
             plan.finish(Err(fault));
-            self.let_go();
+            if plan.work.is_mid_input() || self.hand.held.is_some() {
+                self.let_go();
+            }
         }
     }
 
@@ -143,7 +155,8 @@ impl Stage {
         }
         self.end_lease(now);
         self.hand.device = device.unwrap_or(self.hand.device);
-        (self.is_driven, self.human_inputs) = (false, self.human_inputs + 1);
+        (self.is_driven, self.has_human_events) = (false, true);
+        self.human_inputs += 1;
         losers.sort_by(|one, other| one.session_id().cmp(other.session_id()));
         losers.dedup_by(|one, other| is_same_connection(one, other));
         losers

@@ -95,12 +95,14 @@ impl Stage {
             Some(Step::Input(input)) => Some(&mut input.1),
             _ => self.input.as_mut().map(|input| &mut input.work.performance),
         };
+        let is_human = std::mem::take(&mut self.has_human_events);
         let atom = performance
+            .filter(|_| !is_human)
             .and_then(|performance| performance.next_atom(&self.cut.tree, &mut self.hand));
         (self.is_in_frame, self.owes_frame) = (true, false);
         self.is_driven |= atom.is_some();
         let (time, is_driven, lets_go) =
-            (self.clock.time, self.is_driven, std::mem::take(&mut self.must_let_go));
+            (self.clock.time, self.is_driven && !is_human, std::mem::take(&mut self.must_let_go));
 
         // Which jobs have finished by the first virtual frame is chance, so that one commits none.
         let commits_jobs =

@@ -50,6 +50,8 @@ pub(super) struct Stage {
     owes_frame: bool,
     must_let_go: bool,
     is_driven: bool,
+    /// The toolkit holds a person's events, which get the next frame to themselves.
+    has_human_events: bool,
     /// Numbers gestures and runs of commands.
     last_serial: u64,
     /// How often a person has used the app.
@@ -126,6 +128,7 @@ impl Stage {
             owes_frame: false,
             must_let_go: false,
             is_driven: starts_virtual,
+            has_human_events: false,
             last_serial: 0,
             human_inputs: 0,
         }

@@ -8,9 +8,9 @@ use seamwire::session::Fault;
 use seamwire_protocols::ldp::{SpentBudget, Tail, TimeMode};
 
 use super::Execution;
-use crate::engine::Outcome;
 use crate::engine::input::{Action, Hand, Performance};
 use crate::engine::observe::Cut;
+use crate::engine::{Outcome, blame};
 
 /// How many frames a step may wait for a target, while the app is still redrawing. A toolkit often shows
 /// what a click opens only a frame or two later.
@@ -89,7 +89,9 @@ impl Plan {
                     }
                 }
             };
-            if has_more.map_err(|fault| self.blame_step(fault))? {
+            if has_more
+                .map_err(|fault| blame(&format!("`steps[{}]`", self.applied_steps), fault))?
+            {
                 return self.afford("`max_frames` ran out before the steps did");
             }
             self.steps.pop_front();
@@ -115,10 +117,9 @@ impl Plan {
         }
     }
 
-    fn blame_step(&self, mut fault: Box<Fault>) -> Box<Fault> {
-        fault.detail =
-            fault.detail.map(|detail| format!("`steps[{}]`: {detail}", self.applied_steps));
-        fault
+    /// Whether the step under way has sent input.
+    pub(super) fn is_mid_input(&self) -> bool {
+        matches!(self.steps.front(), Some(Step::Input(input)) if input.1.report.atoms > 0)
     }
 
     fn afford(&self, or_else: &str) -> Outcome<bool> {

@@ -190,6 +190,15 @@ impl Stage {
         if is_a_change && (self.gesture.is_some() || self.hand.held.is_some()) {
             return Err(Fault::of(TimeGestureActive, "release the gesture first"));
         }
+        // It could not step the clock to finish.
+        if is_a_change
+            && self
+                .input
+                .as_ref()
+                .is_some_and(|input| !is_same_connection(&input.operation, operation))
+        {
+            return Err(Fault::of(InputBusy, "another session's input is running"));
+        }
         self.lease = Lease::Held(Call::clone(operation));
         Ok(is_a_change.then(|| self.submit_tick(operation, Duration::ZERO, mode)))
     }

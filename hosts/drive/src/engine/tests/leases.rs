@@ -113,13 +113,38 @@ async fn a_wait_times_out_with_what_it_saw_or_ends_with_the_frame_that_satisfies
         error["detail"]
             .as_str()
             .unwrap()
-            .starts_with("after 5000 ms, nothing matches testid=\"b3\"; there is")
+            .starts_with("after 5000 ms, nothing matches testid=b3; there is")
     );
 
     let wait = client.call(kit, "ui.wait", until).await;
     kit.buttons = 2;
     kit.frame();
     assert_eq!(client.outcome(kit, &wait).await, json!({}));
+}
+
+#[tokio::test(start_paused = true)]
+async fn nothing_is_stranded_by_a_change_of_mode() {
+    let kit = &mut Toolkit::start(Surface::new(), false);
+    let (mut client, mut other) = (kit.connect().await, kit.connect().await);
+    kit.is_stuck = true;
+    let mode = client.call(kit, "time.mode", virtual_mode()).await;
+    let step = client.call(kit, "time.advance", millisecond()).await;
+    client.call(kit, "op.cancel", json!({ "operation_id": mode["operation_id"] })).await;
+    assert_eq!(client.outcome(kit, &step).await["code"], "time.mode");
+
+    assert_eq!(other.call(kit, "input.click", button()).await["state"], "accepted");
+    assert_eq!(client.call(kit, "time.mode", virtual_mode()).await["code"], "input.busy");
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_person_did_gets_a_frame_before_a_client_has_its_turn() {
+    let kit = &mut Toolkit::start(Surface::new(), false);
+    let mut client = kit.connect().await;
+    kit.engine.human_input(None);
+    kit.cues.clear();
+    client.run(kit, "input.click", button()).await;
+    let frames: Vec<_> = kit.cues.iter().map(|cue| (cue.is_driven, cue.atom.is_some())).collect();
+    assert_eq!(frames, [(false, false), (true, true), (true, true), (true, true)]);
 }
 
 #[tokio::test(start_paused = true)]
