@@ -38,6 +38,24 @@ need_component() {
   cargo "$1" --version >/dev/null 2>&1 || rustup component add "$2" >&2
 }
 
+# need_python_tools: puts those of requirements-dev.txt on the PATH, from an environment under target/.
+need_python_tools() {
+  local tools="$PWD/target/python"
+  if ! cmp --silent requirements-dev.txt "$tools/installed.txt"; then
+    python3 -c 'import ensurepip' 2>/dev/null || install_packages python3 python3-venv
+    python3 -m venv --clear "$tools"
+    "$tools/bin/pip" install --quiet --disable-pip-version-check --requirement requirements-dev.txt >&2
+    cp requirements-dev.txt "$tools/installed.txt"
+  fi
+  PATH="$tools/bin:$PATH"
+}
+
+# componentize_notepad VERB…: componentize-py, in the world of the WaOS example.
+componentize_notepad() {
+  componentize-py --quiet --wit-path hosts/waos/wit --wit-path hosts/waos/examples/notepad/world.wit \
+    --world example:notepad/notepad "$@"
+}
+
 PATH="$PATH:${CARGO_HOME:-$HOME/.cargo}/bin"
 need cc build-essential
 if ! command -v cargo >/dev/null; then

@@ -1,7 +1,8 @@
 //! Compiles the awkward schemas, so that building this crate is itself a test of the generator.
 
 fn main() {
-    for name in ["names", "recursion", "prose", "shapes", "bare", "chatty", "stamped", "probe_more"]
+    for name in
+        ["names", "recursion", "prose", "shapes", "bare", "chatty", "stamped", "probe_more", "talk"]
     {
         seamwire_codegen::build(format!("schemas/{name}.seam"));
     }

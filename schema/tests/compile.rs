@@ -223,6 +223,9 @@ fn input_past_each_limit_is_refused_by_name() {
     for (name, declarations) in cases {
         assert_says(name, refusal(&format!("protocol app 1 {{ wire session }}\n{declarations}")));
     }
+    let talk = "protocol app 1 { wire messages { client: A, server: A } }\nunion A { X, Y }\n";
+    let replies = format!("(X | Y)* then X\n{}", "then (X | Y)\n".repeat(9));
+    assert_says("conversation", refusal(&format!("{talk}conversation X ->\n{replies}")));
     assert_says("no_file", compile("nowhere.seam").unwrap_err().to_string());
     let flood = refusal(&format!("{APP}{}", many(1000, &|n| format!("type A{n} = Nope\n"))));
     assert!(flood.matches("error: ").count() == 100 && flood.ends_with("stopped after 100 errors"));

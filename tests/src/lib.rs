@@ -9,3 +9,4 @@ seamwire::include_protocol!("chatty");
 seamwire::include_protocol!("stamped");
 seamwire::include_protocol!("probe");
 seamwire::include_protocol!("probe_more");
+seamwire::include_protocol!("talk");

@@ -9,6 +9,7 @@ mod generated;
 mod hosting;
 mod ledger;
 mod manual;
+mod messages;
 mod operations;
 mod projects;
 mod protocols;

@@ -153,6 +153,58 @@ fn a_project_from_an_awkward_schema_is_clean_and_serves_its_samples() {
 }
 
 #[test]
+fn a_project_on_the_messages_wire_is_clean_and_serves() {
+    for (name, schema) in [("talk", "tests/schemas/talk.seam"), ("waos", "schema/waos.seam")] {
+        let project = Project::with_schema(name, schema);
+        project.is_clean();
+        assert!(project.cargo(&["test", "--test", "serve"]).success().contains("1 passed"));
+    }
+}
+
+#[test]
+fn a_handler_can_send_only_the_declared_replies_in_their_order() {
+    let project = Project::with_schema("order", "schema/waos.seam");
+    let check = |body: &str| {
+        let head = "seamwire::include_protocol!(\"waos\");
+            use waos::{OutputStream::Stdout, RunEnd::Stopped, RunResponder};
+            pub async fn run(mut reply: RunResponder) -> std::io::Result<seamwire::messages::Done> {
+                let _ = &mut reply;";
+        project.write("src/lib.rs", &format!("{head} {body} }}"));
+        project.cargo(&["check", "--lib"])
+    };
+    let (start, output) =
+        ("let mut reply = reply.started().await?;", "reply.output(Stdout, vec![]).await?;");
+    let end = "reply.ended(Stopped).await";
+    check(&format!("{start} {output} {output} {end}")).success();
+    check(&format!("{output} {start} {end}"))
+        .fails(101, "no method named `output` found for struct `RunResponder`");
+    check(&format!("{start} {start} {end}")).fails(101, "no method named `started`");
+    check(&format!("{start} let done = {end}; {output} done")).fails(101, "moved value: `reply`");
+    check(&format!("{start} {output} Ok(reply.into())")).fails(101, "From<RunAfterStarted>");
+    check("reply.opened().await").fails(101, "no method named `opened`");
+
+    let manifest = fs::read_to_string(project.root.join("Cargo.toml")).unwrap();
+    project.write("Cargo.toml", &manifest.replace("\"messages\"", ""));
+    check("todo!()").fails(101, "add `features = [\"messages\"]`");
+}
+
+#[test]
+fn the_guide_to_the_messages_wire_works() {
+    let guide = fs::read_to_string(repository().join("docs/messages-wire.md")).unwrap();
+    let folder = tempfile::tempdir().unwrap();
+    let schema = folder.path().join("builder.seam");
+    fs::write(&schema, &blocks(&guide, "seam")[0]).unwrap();
+    let project = Project::new("builder", &["--schema", schema.to_str().unwrap()]);
+    let manifest = fs::read_to_string(project.root.join("Cargo.toml")).unwrap();
+    let tokio = "[dependencies]\ntokio = { version = \"1\", features = [\"macros\", \"rt\"] }\n";
+    project.write("Cargo.toml", &manifest.replace("[dependencies]\n", tokio));
+    project.write("src/main.rs", &blocks(&guide, "rust").concat());
+    let socket = folder.path().join("b.sock");
+    let ran = project.cargo(&["run", socket.to_str().unwrap()]);
+    assert_eq!(ran.success(), blocks(&guide, "text")[0]);
+}
+
+#[test]
 fn committed_code_is_clean_as_a_private_module_of_an_older_edition() {
     let project = Project::new("committed", &[]);
     let manifest = fs::read_to_string(project.root.join("Cargo.toml")).unwrap();

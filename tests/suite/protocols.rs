@@ -3,11 +3,13 @@
 use std::fmt::Debug;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
+use seamwire::messages::{Connection, Message};
 use seamwire::registry::Kind;
 use seamwire_protocols::{hyprune, ldp, waos};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
 
 /// Whether `written` has all of `given`. It may have more fields, since defaults are written out.
 fn covers(written: &Value, given: &Value) -> bool {
@@ -200,34 +202,62 @@ fn with_base64(value: &Value, key: &str) -> Value {
     }
 }
 
-#[test]
-fn every_waos_frame_decodes_to_its_value_and_encodes_to_the_same_bytes() {
-    fn check<T: Serialize + DeserializeOwned + PartialEq + Debug>(vector: &Value) {
-        let hex = vector["frame"].as_str().unwrap();
-        let frame: Vec<_> = (0..hex.len())
-            .step_by(2)
-            .map(|at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap())
-            .collect();
-        let value: T = exact(with_base64(&vector["value"], ""));
-        assert_eq!(postcard::from_bytes::<T>(&frame[4..]).unwrap(), value, "{}", vector["name"]);
-        assert_eq!(postcard::to_stdvec(&value).unwrap(), frame[4..], "{}", vector["name"]);
-    }
+#[tokio::test]
+async fn every_waos_frame_decodes_to_its_value_and_encodes_to_the_same_bytes() {
     let all: Value = serde_json::from_str(include_str!("data/waos-vectors.json")).unwrap();
-    let going = |direction: &'static str| {
-        all["vectors"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .filter(move |vector| vector["direction"] == direction)
-    };
-    assert_eq!(
-        (
-            going("to_waos").map(check::<waos::ToWaOS>).count(),
-            going("from_waos").map(check::<waos::FromWaOS>).count()
-        ),
-        (18, 26)
+    let counts = (
+        echo_vectors::<waos::ToWaOS>(&all, "to_waos").await,
+        echo_vectors::<waos::FromWaOS>(&all, "from_waos").await,
     );
-
+    assert_eq!(counts, (18, 26));
     assert!(postcard::from_bytes::<waos::ToWaOS>(b"\x02\x03app").is_err(), "an ID needs a dot");
-    assert_eq!(format!("{:?}", waos::Input::Text("hunter2".to_owned())), "Text(<secret>)");
+}
+
+/// Each frame that goes in `direction` is received by a connection, and sent back.
+async fn echo_vectors<T>(all: &Value, direction: &str) -> usize
+where
+    T: Message + Serialize + DeserializeOwned + PartialEq,
+{
+    let frame = |vector: &Value| -> Vec<u8> {
+        let hex = vector["frame"].as_str().unwrap();
+        let byte = |at| u8::from_str_radix(&hex[at..at + 2], 16).unwrap();
+        (0..hex.len()).step_by(2).map(byte).collect()
+    };
+    let vectors = all["vectors"].as_array().unwrap();
+    let going: Vec<_> = vectors.iter().filter(|vector| vector["direction"] == direction).collect();
+    for vector in &going {
+        let (bytes, mut echo) = ([frame(&vectors[0]), frame(vector)].concat(), Vec::new());
+        let (near, mut far) = tokio::io::duplex(1 << 20);
+        far.write_all(&bytes).await.unwrap();
+        let mut connection = Connection::<T, T>::open(near).await.unwrap();
+        let value: T = exact(with_base64(&vector["value"], ""));
+        assert_eq!(
+            connection.receive().await.unwrap().as_ref(),
+            Some(&value),
+            "{}",
+            vector["name"]
+        );
+        connection.send(&value).await.unwrap();
+        drop(connection);
+        far.read_to_end(&mut echo).await.unwrap();
+        assert_eq!(echo, bytes, "{}", vector["name"]);
+    }
+    going.len()
+}
+
+#[test]
+fn debug_shows_no_typed_text_and_only_the_size_of_bytes() {
+    let (id, bytes): (waos::ProgramId, _) = ("a.b".parse().unwrap(), vec![77; 300]);
+    let (input, title) = (waos::Input::Text("hunter2".to_owned()), String::new());
+    let png = Some(bytes.clone());
+    let picture =
+        waos::WindowPicture { window: 1, title, width: 2, height: 3, in_sight: true, png };
+    let shown = format!(
+        "{:?} {:?} {:?}",
+        waos::ToWaOS::Input { id: id.clone(), window: 1, input },
+        waos::ToWaOS::Run { id, component: bytes },
+        waos::ScreenshotReply::Screenshots(vec![picture]),
+    );
+    assert!(shown.contains("Text(<secret>)") && shown.matches("300 bytes").count() == 2, "{shown}");
+    assert!(!shown.contains("hunter2") && !shown.contains("77"), "{shown}");
 }
