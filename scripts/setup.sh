@@ -50,6 +50,13 @@ need_python_tools() {
   PATH="$tools/bin:$PATH"
 }
 
+# need_node_packages: those of tests/node, exactly as they are locked.
+need_node_packages() {
+  need node nodejs
+  need npm npm
+  npm ci --prefix tests/node --silent --no-audit --no-fund >&2
+}
+
 # componentize_notepad VERB…: componentize-py, in the world of the WaOS example.
 componentize_notepad() {
   componentize-py --quiet --wit-path hosts/waos/wit --wit-path hosts/waos/examples/notepad/world.wit \

@@ -56,7 +56,12 @@ impl New {
                 include_str!("templates/messages-README.md.in"),
                 include_str!("templates/messages-serve.rs.in"),
             ),
-            _ => (
+            WireKind::JsonRpc => (
+                r#", features = ["jsonrpc"] }"#,
+                include_str!("templates/jsonrpc-README.md.in"),
+                include_str!("templates/jsonrpc-serve.rs.in"),
+            ),
+            WireKind::Session => (
                 " }",
                 include_str!("templates/README.md.in"),
                 include_str!("templates/serve.rs.in"),
@@ -67,7 +72,7 @@ impl New {
             .grants
             .iter()
             .map(|grant| &*grant.wire_name)
-            .filter(|&grant| grant != "admin")
+            .filter(|&grant| grant != "admin" || schema.wire.kind() != WireKind::Session)
             .collect();
         let schema_path = start.sources[0].0.display().to_string();
         let slots = [
@@ -79,6 +84,10 @@ impl New {
             ("{{variable}}", &schema.variable()),
             ("{{module}}", &names::rust::value(&protocol.name)),
             ("{{client}}", &names::client(&protocol.name)),
+            (
+                "{{granted}}",
+                &grants.first().map(|_| format!(":{}", grants.join(","))).unwrap_or_default(),
+            ),
             ("{{grants}}", &grants.join(",")),
             ("{{call}}", start.call),
         ];
@@ -184,13 +193,9 @@ fn greeter(name: &str) -> Outcome<Start> {
 fn from_schema(file: &Path) -> Outcome<Start> {
     let schema = seamwire_schema::compile(file)?;
     let base = &schema[schema.base_layer()];
-    if schema.wire.kind() == WireKind::JsonRpc
-        || base.built_in
-        || base.extends_built_ins
-        || schema.paths.is_empty()
-    {
+    if base.built_in || base.extends_built_ins || schema.paths.is_empty() {
         return Err(failed(
-            "a project can start only from a schema file on `wire session` or `wire messages` that does not use `extend`; `seamwire gen` writes the types of any",
+            "a project can start only from a schema file that does not use `extend`; `seamwire gen` writes the types of any",
         ));
     }
     if let Some(protocol) = schema

@@ -98,6 +98,17 @@ pub(crate) fn nests_deeper(json: &str, levels: usize) -> bool {
     })
 }
 
+/// The most arrays and objects that lie one inside another.
+#[cfg(feature = "jsonrpc")]
+pub(crate) fn container_depth(json: &str) -> usize {
+    let depths = scan(json).filter(|(_, quoted)| !quoted).scan(0_usize, |depth, (byte, _)| {
+        *depth += usize::from(matches!(byte, b'[' | b'{'));
+        *depth = depth.saturating_sub(usize::from(matches!(byte, b']' | b'}')));
+        Some(*depth)
+    });
+    depths.max().unwrap_or_default()
+}
+
 /// Checks that `text` is one JSON value, with no repeated key and no number beyond `f64`.
 pub(crate) fn check_strictly(text: &str) -> serde_json::Result<()> {
     let mut input = serde_json::Deserializer::from_str(text);

@@ -9,7 +9,7 @@
 //! | write a handler | [`Call`], [`Operation`], [`Answer`] |
 //! | publish events and state | [`Hub`] |
 //! | call a server | [`connect`], [`Connector`] |
-//! | serve or call `wire messages` | `messages`, behind the feature of that name |
+//! | serve or call another wire | `jsonrpc` or `messages`, each behind the feature of its name |
 
 // Generated code names this crate `::seamwire`, and the built-ins are generated code too.
 extern crate self as seamwire;
@@ -22,6 +22,8 @@ mod hosting;
 mod hub;
 mod invalid;
 mod json;
+#[cfg(feature = "jsonrpc")]
+pub mod jsonrpc;
 #[cfg(feature = "messages")]
 pub mod messages;
 mod redact;

@@ -5,10 +5,35 @@ pub use crate::failure::{error_from_fault, error_to_fault};
 pub use crate::redact::{Redacted, Sizes};
 pub use crate::registry::{Additions, Contents};
 pub use crate::server::service::{Job, Request};
-pub use crate::{__data as data, __error as error, __needs_messages as needs_messages};
+pub use crate::{
+    __data as data, __error as error, __needs_jsonrpc as needs_jsonrpc,
+    __needs_messages as needs_messages,
+};
 
 pub mod codec {
     pub use crate::codec::*;
+}
+
+#[cfg(feature = "jsonrpc")]
+pub mod jsonrpc {
+    pub use crate::jsonrpc::client::{call, notify};
+    pub use crate::jsonrpc::service::{Job, Request};
+}
+
+#[cfg(feature = "jsonrpc")]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_jsonrpc {
+    () => {};
+}
+
+#[cfg(not(feature = "jsonrpc"))]
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __needs_jsonrpc {
+    () => {
+        ::core::compile_error!("this schema is on `wire jsonrpc`; add `features = [\"jsonrpc\"]` to the dependency `seamwire`");
+    };
 }
 
 #[cfg(feature = "messages")]

@@ -10,3 +10,6 @@ seamwire::include_protocol!("stamped");
 seamwire::include_protocol!("probe");
 seamwire::include_protocol!("probe_more");
 seamwire::include_protocol!("talk");
+seamwire::include_protocol!("calc");
+seamwire::include_protocol!("calc_headers");
+seamwire::include_protocol!("narrow");

@@ -7,6 +7,7 @@ mod envelopes;
 mod exports;
 mod generated;
 mod hosting;
+mod jsonrpc;
 mod ledger;
 mod manual;
 mod messages;

@@ -153,9 +153,10 @@ fn a_project_from_an_awkward_schema_is_clean_and_serves_its_samples() {
 }
 
 #[test]
-fn a_project_on_the_messages_wire_is_clean_and_serves() {
-    for (name, schema) in [("talk", "tests/schemas/talk.seam"), ("waos", "schema/waos.seam")] {
-        let project = Project::with_schema(name, schema);
+fn a_project_on_another_wire_is_clean_and_serves() {
+    for name in ["tests/schemas/talk", "schema/waos", "tests/schemas/calc", "schema/hyprune"] {
+        let project =
+            Project::with_schema(name.rsplit('/').next().unwrap(), &format!("{name}.seam"));
         project.is_clean();
         assert!(project.cargo(&["test", "--test", "serve"]).success().contains("1 passed"));
     }
@@ -189,19 +190,21 @@ fn a_handler_can_send_only_the_declared_replies_in_their_order() {
 }
 
 #[test]
-fn the_guide_to_the_messages_wire_works() {
-    let guide = fs::read_to_string(repository().join("docs/messages-wire.md")).unwrap();
-    let folder = tempfile::tempdir().unwrap();
-    let schema = folder.path().join("builder.seam");
-    fs::write(&schema, &blocks(&guide, "seam")[0]).unwrap();
-    let project = Project::new("builder", &["--schema", schema.to_str().unwrap()]);
-    let manifest = fs::read_to_string(project.root.join("Cargo.toml")).unwrap();
-    let tokio = "[dependencies]\ntokio = { version = \"1\", features = [\"macros\", \"rt\"] }\n";
-    project.write("Cargo.toml", &manifest.replace("[dependencies]\n", tokio));
-    project.write("src/main.rs", &blocks(&guide, "rust").concat());
-    let socket = folder.path().join("b.sock");
-    let ran = project.cargo(&["run", socket.to_str().unwrap()]);
-    assert_eq!(ran.success(), blocks(&guide, "text")[0]);
+fn the_guide_to_each_other_wire_works() {
+    for (wire, name) in [("messages", "builder"), ("jsonrpc", "lamp")] {
+        let guide = fs::read_to_string(repository().join(format!("docs/{wire}-wire.md"))).unwrap();
+        let folder = tempfile::tempdir().unwrap();
+        let schema = folder.path().join(format!("{name}.seam"));
+        fs::write(&schema, &blocks(&guide, "seam")[0]).unwrap();
+        let project = Project::new(name, &["--schema", schema.to_str().unwrap()]);
+        let manifest = fs::read_to_string(project.root.join("Cargo.toml")).unwrap();
+        let tokio =
+            "[dependencies]\ntokio = { version = \"1\", features = [\"macros\", \"rt\"] }\n";
+        project.write("Cargo.toml", &manifest.replace("[dependencies]\n", tokio));
+        project.write("src/main.rs", &blocks(&guide, "rust").concat());
+        let ran = project.cargo(&["run", folder.path().join("a.sock").to_str().unwrap()]);
+        assert_eq!(ran.success(), blocks(&guide, "text")[0]);
+    }
 }
 
 #[test]

@@ -16,6 +16,7 @@ use crate::server::ServerArgs;
 const STDIN_BYTES: u64 = 1 << 20;
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process makes one")]
 pub(super) enum Act {
     /// Click a widget, once it is there, enabled and in view
     Click {

@@ -46,6 +46,7 @@ pub(crate) struct Drive {
 }
 
 #[derive(Subcommand)]
+#[allow(clippy::large_enum_variant, reason = "a process makes one")]
 enum Verb {
     #[command(flatten)]
     Look(looks::Look),

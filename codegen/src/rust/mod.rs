@@ -9,6 +9,7 @@ mod client;
 mod conversations;
 mod entries;
 mod exprs;
+mod jsonrpc;
 mod records;
 mod registry;
 mod replies;
@@ -108,6 +109,10 @@ impl Module<'_> {
                 items.extend(self.server());
             }
             items.extend(self.client());
+        }
+        if schema.wire.kind() == WireKind::JsonRpc {
+            items.push(quote!(__seam::needs_jsonrpc!();));
+            items.extend(self.server().into_iter().chain(self.jsonrpc_client()));
         }
         if schema.wire.kind() == WireKind::Messages {
             items.extend(self.messages_server().into_iter().chain(self.messages_client()));

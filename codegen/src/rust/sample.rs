@@ -8,7 +8,7 @@ use seamwire_schema::{Schema, names};
 use super::server::{Handled, Signature};
 use super::{Module, Place, item, pretty, value};
 
-/// The `lib.rs` of a project that serves `schema`, on `wire session` or `wire messages`.
+/// The `lib.rs` of a project that serves `schema`.
 pub fn sample_server(schema: &Schema) -> String {
     let modules: Vec<_> = schema
         .layers()
@@ -38,6 +38,15 @@ pub fn sample_server(schema: &Schema) -> String {
     ];
     if schema.wire.kind() == WireKind::Messages {
         parts.extend(modules.iter().flat_map(|module| module.sample_conversations()));
+    } else if schema.wire.kind() == WireKind::JsonRpc {
+        parts.extend(modules.iter().map(|module| module.sample_handlers()));
+        parts.push(quote! {
+            /// The server, ready to run. Keep the peers to publish events.
+            pub fn server() -> Result<seamwire::jsonrpc::Server<impl seamwire::jsonrpc::Service>, Box<dyn std::error::Error>> {
+                let peers = seamwire::jsonrpc::Peers::new();
+                Ok(seamwire::jsonrpc::Server::new(#base).peers(&peers))
+            }
+        });
     } else {
         parts.extend(modules.iter().map(|module| module.sample_handlers()));
         parts.push(quote! {

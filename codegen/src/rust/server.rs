@@ -69,9 +69,10 @@ impl<'a> Module<'a> {
         let seamwire =
             if self.place == Place::Outside { quote!(seamwire) } else { quote!(::seamwire) };
         let method = if let Handled::Method(method) = handled { Some(method) } else { None };
+        let wire = self.wire_module();
         let mut arguments = vec![match method.is_some_and(|method| method.is_operation) {
             true => (quote!(operation), quote!(#seamwire::Operation)),
-            false => (quote!(call), quote!(#seamwire::Call)),
+            false => (quote!(call), quote!(#seamwire #wire::Call)),
         }];
         if !matches!(handled.params().kind, TypeKind::Empty) {
             arguments.push((quote!(params), self.rust_type(&handled.params(), None)));
@@ -138,7 +139,9 @@ impl<'a> Module<'a> {
                 match request.index() { #(#arms,)* _ => request.unknown() }
             },
         };
-        let [service_type, constructors] = self.service_type(&visibility, "Server");
+        let wire = self.wire_module();
+        let server = if wire.is_some() { "jsonrpc::Server" } else { "Server" };
+        let [service_type, constructors] = self.service_type(&visibility, server);
         vec![
             quote! {
                 /// What a server of this protocol does. Write each method as an `async fn`.
@@ -149,12 +152,12 @@ impl<'a> Module<'a> {
             service_type,
             constructors,
             quote! {
-                impl<__H: #handler> ::seamwire::Service for #service<__H> {
+                impl<__H: #handler> ::seamwire #wire::Service for #service<__H> {
                     fn registry(&self) -> &'static ::seamwire::Registry {
                         &REGISTRY
                     }
 
-                    fn prepare(&self, request: __seam::Request<'_>) -> ::core::result::Result<__seam::Job, ::seamwire::Invalid> {
+                    fn prepare(&self, request: __seam #wire::Request<'_>) -> ::core::result::Result<__seam #wire::Job, ::seamwire::Invalid> {
                         #prepare
                     }
                 }
@@ -214,10 +217,11 @@ impl<'a> Module<'a> {
             quote!(let items = __seam::Request::items(&call, |item| __seam::encode(item, #codec));)
         });
         let items = item.map(|_| quote!(, items));
+        let names = self.positional_names(handled);
         let awaited = self.owns(handled.decl()).then(|| quote!(.await));
         // The trait is named, so that a method called `clone` is the handler's and not the `Arc`'s.
         quote! {
-            #index => request.#how(#params, #result move |call, #taken| async move {
+            #index => request.#how(#names #params, #result move |call, #taken| async move {
                 #make_items
                 <__H as #handler>::#name(&handler, call #passed #items) #awaited
             })

@@ -9,7 +9,8 @@ use std::{fmt, mem};
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::frames::{COUNT_BYTES, FrameReader, FrameWriter};
-use super::{Message, declared_limit};
+use super::{LIMITS, Message};
+use crate::hosting::Limits;
 use crate::{codec, transport};
 
 /// Connects to the server at `socket`. `NotFound` and `ConnectionRefused` both mean that there is none.
@@ -72,16 +73,12 @@ impl<Out: Message, In: Message> Connection<Out, In> {
     pub async fn open(
         stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        Self::open_within(
-            stream,
-            declared_limit(Out::registry(), "frame_bytes").unwrap_or_default(),
-        )
-        .await
+        Self::open_within(stream, Limits::new(LIMITS, Out::registry()).count("frame_bytes")).await
     }
 
     pub(super) async fn open_within(
         stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static,
-        frame_bytes: u64,
+        frame_bytes: usize,
     ) -> io::Result<Self> {
         let (reading, writing) = tokio::io::split(stream);
         let (mut reader, mut writer) = (FrameReader::new(reading), FrameWriter::new(writing));
@@ -99,7 +96,6 @@ impl<Out: Message, In: Message> Connection<Out, In> {
                 NumberMismatch { protocol: protocol.name(), ours, theirs },
             ));
         }
-        let frame_bytes = u32::try_from(frame_bytes).unwrap_or(u32::MAX) as usize;
         let shared = Arc::new(Shared { frame_bytes, failure: OnceLock::new() });
         Ok(Self {
             sender: Sender { writer, shared: Arc::clone(&shared), message: PhantomData },

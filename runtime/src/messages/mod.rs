@@ -29,7 +29,6 @@ pub use self::replies::Replies;
 pub use self::server::{Done, Listening, Server, Service};
 use crate::Registry;
 use crate::codec::Data;
-use crate::registry::Kind;
 
 /// The union of all that one side of a protocol sends. Generated code implements it.
 pub trait Message: Data + fmt::Debug + Send + Sync + 'static {
@@ -37,18 +36,10 @@ pub trait Message: Data + fmt::Debug + Send + Sync + 'static {
     fn registry() -> &'static Registry;
 }
 
-/// The limits that the wire enforces. A schema's `limit` of the same name replaces one.
-const LIMITS: [(&str, u64); 4] = [
+/// The limits that the wire enforces, with their defaults.
+const LIMITS: &[(&str, u64)] = &[
     ("frame_bytes", 16 << 20),
     ("connections", 64),
     ("request_seconds", 30),
     ("shutdown_seconds", 2),
 ];
-
-/// Its value before any override, if there is such a limit.
-fn declared_limit(protocol: &Registry, name: &str) -> Option<u64> {
-    let declared = protocol.find(Kind::Limit, name).and_then(|limit| limit.number);
-    declared
-        .map(i64::unsigned_abs)
-        .or(LIMITS.iter().find(|(known, _)| *known == name).map(|(_, value)| *value))
-}

@@ -1,22 +1,18 @@
 //! Serving conversations: one to a connection.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::future::poll_fn;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
-use std::task::Poll;
-use std::time::Duration;
 
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::{Connection, Message, Peer, Sender, declared_limit};
-use crate::hosting::{self, accept};
+use super::{Connection, LIMITS, Message, Peer, Sender};
+use crate::hosting::{self, Limits, serve_connections};
 use crate::transport::{Acceptor, Listener};
 use crate::{Background, StartError};
 
@@ -61,47 +57,20 @@ pub fn no_conversation() -> io::Result<Done> {
 /// | `shutdown_seconds` | 2 | The time that conversations have to end, once the server stops |
 pub struct Server<S> {
     service: S,
-    overrides: BTreeMap<String, u64>,
+    limits: Limits,
 }
 
 impl<S: Service> Server<S> {
     /// A server for one protocol.
     pub fn new(service: S) -> Self {
-        Self { service, overrides: BTreeMap::new() }
+        Self { service, limits: Limits::new(LIMITS, S::Request::registry()) }
     }
 
     /// Overrides a limit of the wire.
     #[must_use]
     pub fn limit(mut self, name: &str, value: u64) -> Self {
-        self.overrides.insert(name.to_owned(), value);
+        self.limits.set(name, value);
         self
-    }
-
-    fn limit_in_force(&self, name: &str) -> u64 {
-        self.overrides
-            .get(name)
-            .copied()
-            .or_else(|| declared_limit(S::Request::registry(), name))
-            .unwrap_or_default()
-    }
-
-    /// The cap is longer than any program runs, and fits in any `Instant`.
-    fn seconds(&self, name: &str) -> Duration {
-        Duration::from_secs(self.limit_in_force(name).min(1 << 32))
-    }
-
-    fn check_overrides(&self) -> io::Result<()> {
-        let known = super::LIMITS.map(|(name, _)| name);
-        let Some((name, _)) = self
-            .overrides
-            .iter()
-            .find(|(name, value)| !known.contains(&name.as_str()) || **value == 0)
-        else {
-            return Ok(());
-        };
-        let cause =
-            format!("the limit `{name}` must be above 0, and one of `{}`", known.join("`, `"));
-        Err(io::Error::new(ErrorKind::InvalidInput, cause))
     }
 
     /// Makes the socket, with mode 0600, and any missing folders, with 0700.
@@ -109,7 +78,7 @@ impl<S: Service> Server<S> {
     /// It replaces a socket that a dead server left, and nothing else. If a live server is there, the
     /// error's kind is `AddrInUse`. Of several that start at once, exactly one succeeds.
     pub fn listen(self, socket: impl AsRef<Path>) -> io::Result<Listening<S>> {
-        self.check_overrides()?;
+        self.limits.check()?;
         let listener = Listener::replace_if_dead(socket.as_ref(), S::Request::registry())?;
         Ok(Listening { server: self, listener })
     }
@@ -137,7 +106,7 @@ impl<S: Service> Server<S> {
         &self,
         stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static,
     ) -> io::Result<()> {
-        self.check_overrides()?;
+        self.limits.check()?;
         let (_serving, serving) = watch::channel(());
         self.converse(stream, serving).await
     }
@@ -149,7 +118,7 @@ impl<S: Service> Server<S> {
     ) -> io::Result<()> {
         let opening = async {
             let mut connection =
-                Connection::open_within(stream, self.limit_in_force("frame_bytes")).await?;
+                Connection::open_within(stream, self.limits.count("frame_bytes")).await?;
             connection.receive().await.map(|request| (connection, request))
         };
         let late = |_| {
@@ -159,7 +128,7 @@ impl<S: Service> Server<S> {
             )
         };
         let (connection, request) =
-            timeout(self.seconds("request_seconds"), opening).await.map_err(late)??;
+            timeout(self.limits.seconds("request_seconds"), opening).await.map_err(late)??;
         let Some(request) = request else { return Ok(()) };
 
         let ((sender, mut receiver), (is_open, open)) = (connection.split(), watch::channel(()));
@@ -179,43 +148,13 @@ impl<S: Service> Server<S> {
     }
 
     async fn serve(self, acceptor: Acceptor, stop: impl Future) {
-        let (server, mut connections, mut stop) = (Arc::new(self), JoinSet::new(), pin!(stop));
-        let (is_serving, serving) = watch::channel(());
-        while let Some(stream) = unless(stop.as_mut(), accept(&acceptor)).await {
-            while connections.try_join_next().is_some() {}
-            if connections.len() as u64 >= server.limit_in_force("connections") {
-                tracing::warn!("refused a connection over the limit");
-                continue;
-            }
-            let (server, serving) = (Arc::clone(&server), serving.clone());
-            connections.spawn(async move {
-                server
-                    .converse(stream, serving)
-                    .await
-                    .unwrap_or_else(|error| tracing::debug!(%error, "a conversation broke off"));
-            });
-        }
-        drop((acceptor, is_serving));
-        let drained = async { while connections.join_next().await.is_some() {} };
-        if timeout(server.seconds("shutdown_seconds"), drained).await.is_err() {
-            tracing::warn!("stopping with conversations unfinished");
-        }
+        let server = Arc::new(self);
+        serve_connections(acceptor, stop, &server.limits, |stream, serving| {
+            let server = Arc::clone(&server);
+            async move { server.converse(stream, serving).await }
+        })
+        .await;
     }
-}
-
-async fn unless<T>(
-    mut stop: std::pin::Pin<&mut impl Future>,
-    work: impl Future<Output = T>,
-) -> Option<T> {
-    let mut work = pin!(work);
-    poll_fn(|cx| {
-        if stop.as_mut().poll(cx).is_ready() {
-            Poll::Ready(None)
-        } else {
-            work.as_mut().poll(cx).map(Some)
-        }
-    })
-    .await
 }
 
 impl<S: Service> fmt::Debug for Server<S> {

@@ -4,7 +4,7 @@
 mod directory;
 mod endpoint;
 pub(crate) mod pump;
-#[cfg(all(unix, feature = "messages"))]
+#[cfg(all(unix, any(feature = "jsonrpc", feature = "messages")))]
 mod takeover;
 #[cfg(unix)]
 mod unix;

@@ -166,7 +166,7 @@ impl Listener {
         })
     }
 
-    #[cfg(feature = "messages")]
+    #[cfg(any(feature = "jsonrpc", feature = "messages"))]
     pub(super) fn without_token(socket: &Path, protocol: &Registry) -> io::Result<Self> {
         let (listener, made) = listen(socket)?;
         let announcement = directory::announce(socket, protocol);

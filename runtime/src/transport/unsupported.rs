@@ -18,7 +18,7 @@ impl Listener {
         Err(StartError::new(NO_TRANSPORT))
     }
 
-    #[cfg(feature = "messages")]
+    #[cfg(any(feature = "jsonrpc", feature = "messages"))]
     pub(crate) fn replace_if_dead(_: &Path, _: &Registry) -> io::Result<Self> {
         Err(io::Error::new(io::ErrorKind::Unsupported, NO_TRANSPORT))
     }

@@ -132,6 +132,10 @@ impl<'a> Checker<'a> {
                 Diagnostic::new(base.span, "a protocol on `wire messages` cannot be extended")
                     .help("add variants to its unions and raise its number")
             }
+            (Some(_), Some(base), _) if self.schema.wire.kind == WireKind::JsonRpc => {
+                Diagnostic::new(base.span, "a protocol on `wire jsonrpc` cannot be extended")
+                    .help("declare the new methods in that protocol")
+            }
             _ => return,
         };
         self.error(error);

@@ -57,9 +57,13 @@ const SESSION: &[WireOption] = &[
 ];
 
 const JSONRPC: &[WireOption] = &[
+    local("variable", OptionKind::Variable),
+    local("socket", OptionKind::SocketPath),
     visible("framing", OptionKind::Word(&["lines", "length_prefix", "content_length"])),
     visible("ids", OptionKind::Word(&["any", "unique_strings"])),
     visible("params", OptionKind::Word(&["any", "object"])),
+    visible("members", OptionKind::Word(&["any", "exact"])),
+    visible("unparsable", OptionKind::Word(&["answer", "close"])),
     visible("batches", OptionKind::Word(&["true", "false"])),
     visible("error_data", OptionKind::Word(&["fields", "retryable"])),
     visible("opens_with", OptionKind::Method),

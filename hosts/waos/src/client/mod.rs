@@ -22,7 +22,7 @@ pub(crate) enum Verb {
     },
     /// Save a PNG of each of a running program's windows
     Screenshot {
-        /// Where to save them [default: target/waos/screenshots/<id>]
+        /// Where to save them [default: target/waos/screenshots/ID]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
         #[command(flatten)]

@@ -1,11 +1,18 @@
 //! Running a server for a program that has no tokio runtime of its own.
 
+#[cfg(any(feature = "jsonrpc", feature = "messages"))]
+mod connections;
+#[cfg(any(feature = "jsonrpc", feature = "messages"))]
+mod limits;
+
 use std::thread;
 use std::time::Duration;
 
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
+#[cfg(any(feature = "jsonrpc", feature = "messages"))]
+pub(crate) use self::{connections::*, limits::Limits};
 use crate::transport::{Acceptor, Listener, Stream, stop_signal};
 use crate::{Endpoint, Registry, StartError};
 

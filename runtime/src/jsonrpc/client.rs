@@ -1,0 +1,268 @@
+//! Calling a server. A client never reconnects, and never sends a call twice.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::sync::{Arc, Mutex};
+
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce, broadcast, oneshot};
+
+use super::envelope::{self, Told};
+use super::framing::FrameReader;
+use super::outbox::Outbox;
+use super::profile::{LIMITS, Profile};
+use super::{CallError, RpcError};
+use crate::codec::{self, Codec, Data, Reader};
+use crate::hosting::{Limits, unless};
+use crate::{Event, Invalid, Json, Notification, Registry, SchemaError, lock, transport};
+
+/// How many events each [`Events`] may fall behind by.
+const EVENTS: usize = 256;
+
+/// A generated client.
+pub trait Client {
+    /// What it calls over. Its events come from there.
+    fn connection(&self) -> &Connection;
+
+    /// What its protocol declares.
+    fn registry() -> &'static Registry;
+
+    #[doc(hidden)]
+    fn over(connection: Connection) -> Self;
+}
+
+/// Connects to the server at `socket`.
+pub async fn connect<C: Client>(socket: impl AsRef<Path>) -> io::Result<C> {
+    let socket = socket.as_ref();
+    let failed = |error: io::Error| {
+        io::Error::new(error.kind(), format!("cannot connect to {}: {error}", socket.display()))
+    };
+    Ok(open(transport::connect(socket).await.map_err(failed)?))
+}
+
+/// A client over any stream. It must be called on a tokio runtime, which then reads and writes for it.
+pub fn open<C: Client>(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> C {
+    let profile = Profile::new(C::registry(), &Limits::new(LIMITS, C::registry()));
+    let shared = Arc::new(Shared {
+        profile,
+        outbox: Outbox::new(profile),
+        in_flight: Arc::new(Semaphore::new(profile.requests_in_flight)),
+        calls: Mutex::new(Some(Calls {
+            events: broadcast::Sender::new(EVENTS),
+            waiting: HashMap::new(),
+            last_id: 0,
+        })),
+        end: SetOnce::new(),
+    });
+    let (reading, writing) = tokio::io::split(stream);
+    let (reader, writer, (is_held, held)) =
+        (Arc::clone(&shared), Arc::clone(&shared), oneshot::channel());
+    tokio::spawn(async move {
+        // Replies that came before a write failed can still be read, and the reader then sees the close.
+        match writer.outbox.write_to(writing).await {
+            Err(error) if error.kind() != ErrorKind::BrokenPipe => writer.finish(error),
+            _ => {}
+        }
+    });
+    tokio::spawn(async move {
+        let read = unless(held, unless(reader.end.wait(), reader.read(reading))).await.flatten();
+        let closed = || io::Error::new(ErrorKind::UnexpectedEof, "the connection was closed");
+        reader.finish(read.and_then(Result::err).unwrap_or_else(closed));
+    });
+    C::over(Connection { shared, _is_held: Arc::new(is_held) })
+}
+
+/// A client's connection. It is closed when its last clone is dropped.
+#[derive(Clone)]
+pub struct Connection {
+    shared: Arc<Shared>,
+    _is_held: Arc<oneshot::Sender<()>>,
+}
+
+struct Shared {
+    profile: Profile,
+    outbox: Outbox,
+    in_flight: Arc<Semaphore>,
+    /// `None` once the connection has ended.
+    calls: Mutex<Option<Calls>>,
+    end: SetOnce<io::Error>,
+}
+
+type Caller = oneshot::Sender<Result<Json, RpcError>>;
+
+struct Calls {
+    /// A call that is dropped keeps its place until its reply has come.
+    waiting: HashMap<u64, (Caller, Option<OwnedSemaphorePermit>)>,
+    last_id: u64,
+    events: broadcast::Sender<Arc<Incoming>>,
+}
+
+impl Shared {
+    async fn read(&self, stream: impl AsyncRead + Unpin) -> io::Result<()> {
+        let broken = |cause: String| io::Error::new(ErrorKind::InvalidData, cause);
+        let mut frames = FrameReader::new(stream, self.profile);
+        while let Some(body) = frames.next().await? {
+            let told = envelope::read_told(envelope::parse(body, &self.profile).map_err(broken)?);
+            let told =
+                told.ok_or_else(|| broken("the server sent what is no reply or event".to_owned()))?;
+            let Some(calls) = &mut *lock(&self.calls) else { break };
+            match told {
+                Told::Event { name, params } => {
+                    drop(calls.events.send(Arc::new(Incoming { name, params })))
+                }
+                Told::Reply { id, outcome } => {
+                    let id = id.as_str().and_then(|id| id.parse().ok());
+                    let Some((caller, _)) = id.and_then(|id| calls.waiting.remove(&id)) else {
+                        let error =
+                            outcome.err().map(|error| format!(": {error}")).unwrap_or_default();
+                        return Err(broken(format!(
+                            "the server answered what was not asked{error}"
+                        )));
+                    };
+                    drop(caller.send(outcome));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn finish(&self, cause: io::Error) {
+        let _ = self.end.set(cause);
+        self.outbox.close();
+        lock(&self.calls).take();
+    }
+
+    async fn ended(&self) -> io::Error {
+        let cause = self.end.wait().await;
+        io::Error::new(cause.kind(), cause.to_string())
+    }
+}
+
+impl Connection {
+    /// The events and notifications that come from now on. So call this before the method that starts them.
+    pub fn events(&self) -> Events {
+        let receiver = lock(&self.shared.calls).as_ref().map(|calls| calls.events.subscribe());
+        Events {
+            receiver: receiver.unwrap_or_else(|| broadcast::channel(1).1),
+            connection: self.clone(),
+        }
+    }
+
+    /// Waits until the connection has ended, and says why.
+    pub async fn closed(&self) -> io::Error {
+        self.shared.ended().await
+    }
+}
+
+impl fmt::Debug for Connection {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let protocol = self.shared.profile.protocol.name();
+        f.debug_struct("Connection").field("protocol", &protocol).finish_non_exhaustive()
+    }
+}
+
+/// What a generated client does for a method.
+pub async fn call<T, E: SchemaError>(
+    Connection { shared, .. }: &Connection,
+    method: &str,
+    params: Result<Json, Invalid>,
+    decode: fn(&str) -> Result<T, Invalid>,
+) -> Result<T, CallError<E>> {
+    let (params, (caller, reply)) = (params?, oneshot::channel());
+    let place = Arc::clone(&shared.in_flight).acquire_owned().await.ok();
+    shared.outbox.room().await;
+    if let Some(calls) = &mut *lock(&shared.calls) {
+        calls.last_id += 1;
+        shared.outbox.send(&envelope::request(
+            Some(calls.last_id),
+            method,
+            &params,
+            &shared.profile,
+        )?);
+        calls.waiting.insert(calls.last_id, (caller, place));
+    } else {
+        drop(caller);
+    }
+    match reply.await {
+        Ok(Ok(result)) => Ok(decode(result.as_str())?),
+        Ok(Err(error)) => Err(match error.declared(&shared.profile) {
+            Some(declared) => CallError::Declared(declared, error),
+            None => CallError::Other(error),
+        }),
+        Err(_) => Err(CallError::Lost(shared.ended().await)),
+    }
+}
+
+/// What it does for a notification.
+pub async fn notify(
+    Connection { shared, .. }: &Connection,
+    method: &str,
+    params: Result<Json, Invalid>,
+) -> Result<(), CallError> {
+    let message = envelope::request(None, method, &params?, &shared.profile)?;
+    shared.outbox.room().await;
+    if shared.outbox.is_closed() {
+        return Err(CallError::Lost(shared.ended().await));
+    }
+    shared.outbox.send(&message);
+    Ok(())
+}
+
+/// What a server sends unasked. It keeps the connection open.
+#[derive(Debug)]
+pub struct Events {
+    receiver: broadcast::Receiver<Arc<Incoming>>,
+    connection: Connection,
+}
+
+impl Events {
+    /// The next one. It is cancel-safe.
+    ///
+    /// After the last, it gives why the connection ended. An error of the kind `QuotaExceeded` says that
+    /// this fell over 256 behind and lost some; the next call goes on with those that are left.
+    pub async fn next(&mut self) -> io::Result<Arc<Incoming>> {
+        match self.receiver.recv().await {
+            Ok(incoming) => Ok(incoming),
+            Err(broadcast::error::RecvError::Lagged(lost)) => Err(io::Error::new(
+                ErrorKind::QuotaExceeded,
+                format!("{lost} events were lost unread"),
+            )),
+            Err(broadcast::error::RecvError::Closed) => Err(self.connection.closed().await),
+        }
+    }
+}
+
+/// An event, or a notification from the server.
+#[derive(Clone, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Incoming {
+    /// Its name on the wire.
+    pub name: String,
+    /// Its fields.
+    pub params: Json,
+}
+
+impl Incoming {
+    /// Reads it as the event `E`, if it is that.
+    pub fn event<E: Event>(&self) -> Option<Result<E, Invalid>> {
+        self.read(E::NAME, <E as Data>::codec())
+    }
+
+    /// Reads it as the notification `N`, if it is that.
+    pub fn notification<N: Notification>(&self) -> Option<Result<N, Invalid>> {
+        self.read(N::NAME, <N as Data>::codec())
+    }
+
+    fn read<C: Codec>(&self, name: &str, codec: C) -> Option<Result<C::Value, Invalid>> {
+        (self.name == name).then(|| codec::from_json(codec, self.params.as_str(), Reader::Client))
+    }
+}
+
+/// Its fields are left out, since one may be a secret.
+impl fmt::Debug for Incoming {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Incoming").field("name", &self.name).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,26 @@
+//! `wire jsonrpc`: JSON-RPC 2.0, or a profile of it.
+//!
+//! | To | Start at |
+//! |---|---|
+//! | serve a protocol | [`Server`], with the generated service |
+//! | write a handler | [`Call`], [`Answer`](crate::Answer) |
+//! | send events | [`Peers`] to everyone, [`Peer`] to one |
+//! | call a server | [`connect`], [`open`] |
+
+pub(crate) mod client;
+mod connection;
+mod dispatch;
+mod envelope;
+mod error;
+mod framing;
+mod outbox;
+mod peer;
+mod profile;
+mod server;
+pub(crate) mod service;
+
+pub use self::client::{Client, Connection, Events, Incoming, connect, open};
+pub use self::error::{CallError, RpcError};
+pub use self::peer::{Call, Peer, Peers};
+pub use self::server::{Listening, Server};
+pub use self::service::Service;
