@@ -5,6 +5,8 @@
 //! | serve a protocol | [`Server`], with the generated service |
 //! | write a handler | [`Call`], [`Answer`](crate::Answer) |
 //! | send events | [`Peers`] to everyone, [`Peer`] to one |
+//! | let clients keep a copy of some state | [`revisions`] |
+//! | give each client grants of its own | [`Tokens`], [`Peer::set_grants`] |
 //! | call a server | [`connect`], [`open`] |
 
 pub(crate) mod client;
@@ -16,11 +18,14 @@ mod framing;
 mod outbox;
 mod peer;
 mod profile;
+pub mod revisions;
 mod server;
 pub(crate) mod service;
+mod tokens;
 
 pub use self::client::{Client, Connection, Events, Incoming, connect, open};
 pub use self::error::{CallError, RpcError};
 pub use self::peer::{Call, Peer, Peers};
 pub use self::server::{Listening, Server};
 pub use self::service::Service;
+pub use self::tokens::Tokens;
