@@ -251,8 +251,8 @@ fn new_refuses_what_would_lose_files_or_not_build() {
         repository().join("schema/tests/ui/errors/rules.seam").to_str().unwrap(),
     ])
     .fails(1, "rules.seam:3:40");
-    new(&["app", "--schema", repository().join("schema/hyprune.seam").to_str().unwrap()])
-        .fails(1, "`wire session`");
+    new(&["app", "--schema", repository().join("schema/ldp.seam").to_str().unwrap()])
+        .fails(1, "does not use `extend`");
     assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
     new(&["app", "--from", "https://example.com/seamwire.git"]).success();
     assert!(
