@@ -176,9 +176,17 @@ async fn open(files: &[PathBuf], id: ProgramId) -> Outcome {
         });
         path.map_err(|error| format!("cannot open {}: {error}", file.display()))
     };
-    let files = files.iter().map(absolute).collect::<Result<_, _>>()?;
-    let Some(client) = try_connect().await? else {
-        return host::serve(host::Options::default(), Some((id, files))).await;
+    let files: Vec<_> = files.iter().map(absolute).collect::<Result<_, _>>()?;
+    let is_taken = |error: &io::Error| error.kind() == io::ErrorKind::AddrInUse;
+    let client = match try_connect().await? {
+        Some(client) => client,
+        None => {
+            match host::serve(host::Options::default(), Some((id.clone(), files.clone()))).await {
+                // Another `open` became the host first, as when several files are opened together.
+                Err(error) if error.downcast_ref().is_some_and(is_taken) => connect().await?,
+                served => return served,
+            }
+        }
     };
     match client.open(id, files).await? {
         OpenReply::Opened => Ok(()),

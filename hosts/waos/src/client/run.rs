@@ -66,18 +66,24 @@ async fn connect_or_launch() -> Outcome<WaosClient> {
     }
     // In a group of its own, so that the Ctrl-C that ends this run leaves it running.
     let mut host = Command::new(std::env::current_exe()?);
-    let host = host
+    let mut host = host
         .arg("host")
         .stdin(Stdio::null())
         .stdout(Stdio::null())
         .stderr(Stdio::null())
         .process_group(0)
         .spawn()?;
-    note(&format!("no host was running, so this started one as the process {}", host.id()));
     let deadline = Instant::now() + HOST_START;
     while Instant::now() < deadline {
         sleep(RETRY).await;
         if let Some(client) = try_connect().await? {
+            // It has ended if another was started at the same time, and won.
+            if host.try_wait()?.is_none() {
+                note(&format!(
+                    "no host was running, so this started one as the process {}",
+                    host.id()
+                ));
+            }
             return Ok(client);
         }
     }

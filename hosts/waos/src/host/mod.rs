@@ -18,6 +18,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use clap::Args;
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use seamwire::messages::Server;
 use seamwire_protocols::waos::{ProgramId, WaosService};
 use tokio::signal::unix::{SignalKind, signal};
@@ -50,6 +51,9 @@ pub(crate) async fn serve(options: Options, opening: Option<(ProgramId, Vec<Stri
     // Before the socket exists, so that no signal can leave it behind.
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    // The usual soft limit of 1,024 is what two programs may open, and nobody could then connect to stop them.
+    let files = getrlimit(Resource::Nofile);
+    let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
     let home = Home::open(&options.home.map_or_else(paths::host_home, Ok)?)?;
     let programs =
         Arc::new(Programs::new(home, (options.memory as usize).saturating_mul(1 << 20))?);

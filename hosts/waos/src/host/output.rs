@@ -18,6 +18,8 @@ use crate::lock;
 const CHUNK_BYTES: usize = 64 << 10;
 /// With this many chunks waiting, the program's writes wait too.
 const CHUNKS: usize = 16;
+/// Writes under old permits can add more. Past this many, order between the two streams gives way to the bound.
+const ORDERED_CHUNKS: usize = 1024;
 
 #[derive(Default)]
 pub(super) struct Pipe(Arc<Mutex<Buffer>>);
@@ -84,7 +86,8 @@ impl Writer {
 
     fn push(&self, bytes: &[u8]) {
         let mut buffer = lock(&self.buffer);
-        match buffer.chunks.back_mut() {
+        let keeps_order = buffer.chunks.len() < ORDERED_CHUNKS;
+        match buffer.chunks.iter_mut().rfind(|(stream, _)| keeps_order || *stream == self.stream) {
             _ if bytes.is_empty() => return,
             Some((stream, last))
                 if *stream == self.stream && last.len() + bytes.len() <= CHUNK_BYTES =>
@@ -157,5 +160,23 @@ impl OutputStream for Writer {
 
     fn flush(&mut self) -> StreamResult<()> {
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tiny_writes_to_both_streams_by_turns_stay_within_the_bound() {
+        let pipe = Pipe::default();
+        let mut writers = [Stream::Stdout, Stream::Stderr].map(|stream| pipe.writer(stream));
+        assert!(writers.iter_mut().all(|writer| writer.check_write().unwrap() == CHUNK_BYTES));
+        (0..2 * CHUNK_BYTES).for_each(|at| writers[at % 2].write(b"x"[..].into()).unwrap());
+        let chunks = &lock(&pipe.0).chunks;
+        assert_eq!(
+            (chunks.len(), chunks.iter().map(|(_, bytes)| bytes.len()).sum()),
+            (ORDERED_CHUNKS, 2 * CHUNK_BYTES)
+        );
     }
 }

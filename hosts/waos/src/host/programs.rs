@@ -7,7 +7,7 @@ use std::ops::Deref;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 
 use seamwire_protocols::waos::{ProgramId, RunEnd};
 use tokio::runtime::Handle;
@@ -34,13 +34,24 @@ pub(super) struct Programs {
 struct Table {
     /// An entry stays until its program has ended.
     running: HashMap<ProgramId, Running>,
+    /// For each ID that a `Run` is being compiled for, the highest ticket that has started meanwhile.
+    newest: HashMap<ProgramId, Weak<AtomicU64>>,
     is_stopping: bool,
+}
+
+impl Table {
+    fn follow_newest(&mut self, id: &ProgramId) -> Arc<AtomicU64> {
+        self.newest.retain(|_, newest| newest.strong_count() > 0);
+        let newest = self.newest.get(id).and_then(Weak::upgrade).unwrap_or_default();
+        self.newest.insert(id.clone(), Arc::downgrade(&newest));
+        newest
+    }
 }
 
 struct Running {
     program: Arc<Program>,
-    /// The place of its `Run` among all that have arrived. `None` if `Open` started it.
-    ticket: Option<u64>,
+    /// A `Run` started it, and not an `Open`.
+    is_run: bool,
 }
 
 /// A program that a client has asked for. Dropping this stops it.
@@ -68,17 +79,17 @@ impl Programs {
 
     /// Bytes that are no component leave an earlier run of the ID alone.
     pub(super) async fn run(&self, id: &ProgramId, component: Vec<u8>) -> Outcome<Run> {
-        let (ticket, component) =
-            (self.last_ticket.fetch_add(1, Ordering::Relaxed), Arc::new(component));
+        let ticket = self.last_ticket.fetch_add(1, Ordering::Relaxed);
+        let (newest, component) = (lock(&self.table).follow_newest(id), Arc::new(component));
         let linked = self.compiler.compile(Arc::clone(&component)).await?;
         let mut table = lock(&self.table);
-        if table.running.get(id).is_some_and(|running| running.ticket > Some(ticket)) {
+        if newest.fetch_max(ticket, Ordering::Relaxed) > ticket {
             // A later run was quicker to compile.
             let overtaken = Program::new(self.compiler.engine());
             overtaken.finish(RunEnd::Replaced);
             return Ok(Run(Arc::new(overtaken)));
         }
-        self.start(&mut table, id, linked, Some((ticket, component))).map(Run)
+        self.start(&mut table, id, linked, Some(component)).map(Run)
     }
 
     pub(super) async fn open(&self, id: &ProgramId, files: Vec<String>) -> Outcome {
@@ -108,10 +119,8 @@ impl Programs {
 
     pub(super) fn live_run(&self, id: &ProgramId) -> Option<Arc<Program>> {
         let table = lock(&self.table);
-        let running = table
-            .running
-            .get(id)
-            .filter(|running| running.ticket.is_some() && running.program.is_live());
+        let running =
+            table.running.get(id).filter(|running| running.is_run && running.program.is_live());
         running.map(|running| Arc::clone(&running.program))
     }
 
@@ -121,13 +130,13 @@ impl Programs {
         table.running.values().for_each(|running| running.program.stop(RunEnd::Stopped));
     }
 
-    /// `run` is the ticket of a `Run`, and its component.
+    /// Only a `Run` has a `component`.
     fn start(
         &self,
         table: &mut Table,
         id: &ProgramId,
         linked: Linked,
-        run: Option<(u64, Arc<Vec<u8>>)>,
+        component: Option<Arc<Vec<u8>>>,
     ) -> Outcome<Arc<Program>> {
         if table.is_stopping {
             return Err("the host is stopping".into());
@@ -137,8 +146,8 @@ impl Programs {
                 format!("{PROGRAMS} programs are running, which is the most; stop one").into()
             );
         }
-        let (program, (ticket, component)) =
-            (Arc::new(Program::new(self.compiler.engine())), run.unzip());
+        let (program, is_run) =
+            (Arc::new(Program::new(self.compiler.engine())), component.is_some());
         let earlier = table.running.get(id).map(|running| Arc::clone(&running.program));
         let life = Life {
             id: id.clone(),
@@ -155,8 +164,8 @@ impl Programs {
             .name("program".to_owned())
             .spawn(move || life.live(linked, &runtime))?;
         earlier.iter().for_each(|earlier| earlier.stop(RunEnd::Replaced));
-        table.running.insert(id.clone(), Running { program: Arc::clone(&program), ticket });
-        if ticket.is_none() {
+        table.running.insert(id.clone(), Running { program: Arc::clone(&program), is_run });
+        if !is_run {
             tokio::spawn(keep_log(id.clone(), Arc::clone(&program), self.home.log(id)));
         }
         Ok(program)
@@ -223,6 +232,9 @@ async fn keep_log(id: ProgramId, program: Arc<Program>, path: PathBuf) {
         log.take_if(|log| log.write_all(kept).is_err());
     }
     if let RunEnd::Failed(error) = program.ended().await {
-        note(&format!("{id} failed: {error}"));
+        let failure = format!("{id} failed: {error}");
+        note(&failure);
+        // A host that `run` started has no stderr.
+        drop(log.map(|mut log| writeln!(log, "\n{failure}")));
     }
 }
