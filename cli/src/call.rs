@@ -1,6 +1,6 @@
 //! `call`
 
-use std::io::Read;
+use std::path::PathBuf;
 
 use clap::Args;
 use seamwire::session::{GrantDenied, ProtocolUnknownMethod};
@@ -8,11 +8,9 @@ use seamwire::{CallError, Connection, Json};
 use seamwire_schema::Schema;
 use seamwire_schema::model::ExportKind;
 
-use crate::output::{Failure, Outcome, failed, print_json};
-use crate::server::ServerArgs;
-
-/// More than any server takes by default, so that the server's own limit is the one that is named.
-const STDIN_BYTES: u64 = 256 << 20;
+use crate::output::{Outcome, failed, print_json};
+use crate::params;
+use crate::server::{Server, ServerArgs, refuse_flags};
 
 const EXAMPLES: &str = "\
 An operation is awaited, and Ctrl-C cancels it. If it yields, each item is printed on a line before the result.
@@ -31,56 +29,46 @@ pub(crate) struct Call {
     #[arg(value_name = "JSON", default_value = "{}")]
     params: String,
 
+    /// For a JSON-RPC protocol with `opens_with`, a file that holds that method's parameters
+    #[arg(long, value_name = "FILE")]
+    hello: Option<PathBuf>,
+
     #[command(flatten)]
     server: ServerArgs,
 }
 
 impl Call {
     pub(crate) fn run(self) -> Outcome {
-        let params = self.params()?;
-        self.server.with_connection(async |connection| {
-            // A schema only helps here, so a server that cannot give one is still called.
-            let schemas = match self.server.schemas(connection).await {
-                Err(failure) if self.server.has_schema() => return Err(failure),
-                schemas => schemas.unwrap_or_default(),
-            };
-            let mut methods = schemas.iter().flat_map(|schema| &schema.methods);
-            let result = if methods
-                .any(|method| method.decl.wire_name == self.method && method.yields.is_some())
-            {
-                let mut running = connection.start_json(&self.method, &params);
-                while let Some(item) = running.next().await {
-                    print_json(item.as_str())?;
-                }
-                running.await
-            } else {
-                connection.call_json(&self.method, &params).await
-            };
-            let result =
-                result.map_err(|error| failed(self.explain(&error, &schemas, connection)))?;
-            print_json(result.as_str())
+        let params = params::from_argument(&self.params)?;
+        self.server.with_server(async |server| match server {
+            Server::Session(connection) => self.in_session(connection, params).await,
+            Server::JsonRpc(server) => {
+                server.call(&self.method, params, self.hello.as_deref()).await
+            }
         })
     }
 
-    fn params(&self) -> Outcome<Json> {
-        let mut text = self.params.clone();
-        if text == "-" {
-            text.clear();
-            (std::io::stdin().take(STDIN_BYTES).read_to_string(&mut text)).map_err(|error| {
-                Failure::Usage(format!("cannot read the parameters from stdin: {error}"))
-            })?;
-        }
-        let advice = match text.contains(['“', '”', '‘', '’']) {
-            true => "replace the curly quotes with plain ones",
-            false => "write an object, in single quotes for the shell: '{\"name\": \"value\"}'",
+    async fn in_session(&self, connection: &Connection, params: Json) -> Outcome {
+        refuse_flags(&[("--hello", self.hello.is_some())], "session")?;
+        // A schema only helps here, so a server that cannot give one is still called.
+        let schemas = match self.server.schemas(connection).await {
+            Err(failure) if self.server.has_schema() => return Err(failure),
+            schemas => schemas.unwrap_or_default(),
         };
-        match text.trim_start_matches('\u{feff}').parse::<Json>() {
-            Ok(json) if json.as_str().starts_with('{') => Ok(json),
-            Ok(_) => Err(Failure::Usage(format!("the parameters are not an object; {advice}"))),
-            Err(invalid) => {
-                Err(Failure::Usage(format!("the parameters are not JSON: {invalid}; {advice}")))
+        let mut methods = schemas.iter().flat_map(|schema| &schema.methods);
+        let result = if methods
+            .any(|method| method.decl.wire_name == self.method && method.yields.is_some())
+        {
+            let mut running = connection.start_json(&self.method, &params);
+            while let Some(item) = running.next().await {
+                print_json(item.as_str())?;
             }
-        }
+            running.await
+        } else {
+            connection.call_json(&self.method, &params).await
+        };
+        let result = result.map_err(|error| failed(self.explain(&error, &schemas, connection)))?;
+        print_json(result.as_str())
     }
 
     /// The error, and what the schema can add to it.

@@ -4,11 +4,11 @@ use clap::Args;
 use seamwire::Json;
 use seamwire_schema::Schema;
 use seamwire_schema::model::{
-    Decl, ExportKind, GrantId, Layer, Presence, Record, Role, Shape, Type, TypeKind,
+    Decl, ExportKind, GrantId, Layer, Presence, Record, Role, Shape, Side, Type, TypeKind,
 };
 
 use crate::output::{Outcome, failed, print, print_json};
-use crate::server::ServerArgs;
+use crate::server::{Server, ServerArgs};
 
 #[derive(Args)]
 pub(crate) struct Describe {
@@ -20,7 +20,7 @@ pub(crate) struct Describe {
     #[arg(long, conflicts_with_all = ["all", "json"])]
     source: bool,
 
-    /// Print the server's answer to `sys.describe`
+    /// Print the server's answer to `sys.describe`, or to `rpc.describe`
     #[arg(long, conflicts_with_all = ["all", "schema"])]
     json: bool,
 
@@ -30,32 +30,48 @@ pub(crate) struct Describe {
 
 impl Describe {
     pub(crate) fn run(self) -> Outcome {
-        self.server.with_connection(async |connection| {
-            if self.json {
-                let no_params: Json = "{}".parse().map_err(failed)?;
-                return print_json(connection.call_json("sys.describe", &no_params).await.map_err(failed)?.as_str());
+        self.server.with_server(async |server| match server {
+            Server::Session(connection) if self.json => {
+                print_json(connection.call_json("sys.describe", &no_params()?).await.map_err(failed)?.as_str())
             }
-            let schemas = self.server.schemas(connection).await?;
-            let mut blocks = Vec::new();
-            for (at, schema) in schemas.iter().enumerate() {
-                let is_shown = |&layer: &Layer| layer == schema.own_layer() || at == 0 && (self.all || !schema[layer].built_in);
-                for layer in schema.layers().rev().filter(is_shown) {
-                    let listing = Listing { schema, layer, held: &connection.welcome().grants };
-                    blocks.extend(if self.source { vec![schema[layer].source.trim_end().to_owned()] } else { listing.blocks() });
-                }
+            Server::Session(connection) => {
+                let hint = "`--all` adds the built-ins, such as `store.read`, and `--source` shows every type and constraint.";
+                self.list(&self.server.schemas(connection).await?, Some(&connection.welcome().grants), hint)
             }
-            if !self.all && !self.source {
-                blocks.push("`--all` adds the built-ins, such as `store.read`, and `--source` shows every type and constraint.".to_owned());
+            Server::JsonRpc(server) if self.json => server.call("rpc.describe", no_params()?, None).await,
+            Server::JsonRpc(server) => {
+                let hint = "`--source` shows every type and constraint.";
+                self.list(std::slice::from_ref(&server.schema), server.grants.as_deref(), hint)
             }
-            print(&blocks.join("\n\n"))
         })
     }
+
+    fn list(&self, schemas: &[Schema], held: Option<&[String]>, hint: &str) -> Outcome {
+        let mut blocks = Vec::new();
+        for (at, schema) in schemas.iter().enumerate() {
+            let is_shown = |&layer: &Layer| {
+                layer == schema.own_layer() || at == 0 && (self.all || !schema[layer].built_in)
+            };
+            for layer in schema.layers().rev().filter(is_shown) {
+                match self.source {
+                    true => blocks.push(schema[layer].source.trim_end().to_owned()),
+                    false => blocks.extend(Listing { schema, layer, held }.blocks()),
+                }
+            }
+        }
+        blocks.extend((!self.all && !self.source).then(|| hint.to_owned()));
+        print(&blocks.join("\n\n"))
+    }
+}
+
+fn no_params() -> Outcome<Json> {
+    "{}".parse().map_err(failed)
 }
 
 struct Listing<'a> {
     schema: &'a Schema,
     layer: Layer,
-    held: &'a [String],
+    held: Option<&'a [String]>,
 }
 
 impl Listing<'_> {
@@ -99,6 +115,18 @@ impl Listing<'_> {
             );
             add(&method.decl, signature, &method.grants, throws);
         }
+        for notification in &schema.notifications {
+            let params = schema
+                .record(&TypeKind::Named(notification.params).into())
+                .map(|record| self.fields(record));
+            let sender = if notification.sender == Side::Client { "client" } else { "server" };
+            let signature = format!(
+                "notification {}({}) from {sender}",
+                notification.decl.wire_name,
+                params.unwrap_or_default()
+            );
+            add(&notification.decl, signature, &notification.grants, String::new());
+        }
         for event in &schema.events {
             let signature = format!(
                 "event {} {}",
@@ -126,7 +154,11 @@ impl Listing<'_> {
     fn access(&self, grants: &[GrantId]) -> String {
         let name = |&id: &GrantId| {
             let name = &self.schema[id].wire_name;
-            if self.held.contains(name) { name.clone() } else { format!("{name} (not granted)") }
+            if self.held.is_none_or(|held| held.contains(name)) {
+                name.clone()
+            } else {
+                format!("{name} (not granted)")
+            }
         };
         let names: Vec<_> = grants.iter().map(name).collect();
         if names.is_empty() {

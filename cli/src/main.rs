@@ -3,8 +3,10 @@
 mod call;
 mod describe;
 mod drive;
+mod jsonrpc;
 mod new;
 mod output;
+mod params;
 mod schemas;
 mod server;
 mod session_file;

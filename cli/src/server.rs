@@ -1,16 +1,37 @@
-//! Finding a running server, and holding a session with it for the length of one command.
+//! Finding a running server, and holding a connection to it for the length of one command.
 
-use std::path::PathBuf;
+use std::io::ErrorKind;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use seamwire::jsonrpc::describe;
 use seamwire::session::SessionClient;
 use seamwire::{Connection, ConnectionError, Connector, RunningServer, running_servers};
 use seamwire_schema::Schema;
+use seamwire_schema::model::WireKind;
 use tokio::signal::unix::{SignalKind, signal};
 
+use crate::jsonrpc::JsonRpc;
 use crate::output::{Failure, Outcome, failed, note, print};
 use crate::session_file;
+
+const TIMEOUT: Duration = Duration::from_secs(30);
+
+pub(crate) enum Server {
+    Session(Connection),
+    JsonRpc(Box<JsonRpc>),
+}
+
+/// Each flag comes with whether it was given.
+pub(crate) fn refuse_flags(flags: &[(&str, bool)], wire: &str) -> Outcome {
+    match flags.iter().find(|(_, is_given)| *is_given) {
+        Some((flag, _)) => Err(Failure::Usage(format!(
+            "`{flag}` means nothing on this server's `wire {wire}`; leave it out"
+        ))),
+        None => Ok(()),
+    }
+}
 
 #[derive(Args)]
 #[command(next_help_heading = "Server")]
@@ -118,8 +139,64 @@ impl ServerArgs {
         }
     }
 
-    async fn open(&self) -> Outcome<Connection> {
-        let mut connector = Connector::new(self.await_socket().await?).name("seamwire");
+    async fn open(&self) -> Outcome<Server> {
+        let (socket, timeout) = (self.await_socket().await?, self.timeout.unwrap_or(TIMEOUT));
+        let (schema, grants) = match self
+            .schema
+            .as_ref()
+            .map(seamwire_schema::compile)
+            .transpose()?
+        {
+            Some(schema) => (schema, None),
+            None if self.has_token(&socket) || !socket.exists() => {
+                return self.open_session(socket).await;
+            }
+            None => match tokio::time::timeout(timeout, describe(&socket)).await {
+                Ok(Ok(it)) => {
+                    (seamwire_schema::compile_text("rpc.describe", &it.source)?, Some(it.grants))
+                }
+                Ok(Err(error)) if error.kind() != ErrorKind::Unsupported => {
+                    return Err(failed(error));
+                }
+                _ => {
+                    return Err(failed(format!(
+                        "{0} does not describe itself, and there is no {0}.token; give `--schema FILE` for a JSON-RPC server, or `--token-file PATH` for one on `wire session`",
+                        socket.display()
+                    )));
+                }
+            },
+        };
+        match schema.wire.kind() {
+            WireKind::Session => self.open_session(socket).await,
+            WireKind::Messages => Err(failed(
+                "this command cannot call `wire messages`; use the protocol's own client",
+            )),
+            WireKind::JsonRpc => {
+                refuse_flags(
+                    &[
+                        ("--token-file", self.token_file.is_some()),
+                        ("--session-file", self.session_file.is_some()),
+                    ],
+                    "jsonrpc",
+                )?;
+                Ok(Server::JsonRpc(Box::new(
+                    JsonRpc::connect(&socket, schema, grants, timeout).await?,
+                )))
+            }
+        }
+    }
+
+    /// Only `wire session` has one.
+    fn has_token(&self, socket: &Path) -> bool {
+        self.token_file.is_some() || socket.with_added_extension("token").exists()
+    }
+
+    async fn open_session(&self, socket: PathBuf) -> Outcome<Server> {
+        self.session(socket).await.map(Server::Session)
+    }
+
+    async fn session(&self, socket: PathBuf) -> Outcome<Connection> {
+        let mut connector = Connector::new(socket).name("seamwire");
         if let Some(timeout) = self.timeout {
             connector = connector.timeout(timeout);
         }
@@ -152,11 +229,21 @@ impl ServerArgs {
         Ok(connection)
     }
 
-    /// Runs `command` in a session, which is closed afterwards, after a signal too.
+    /// For a command that needs `wire session`.
     pub(crate) fn with_connection(
         &self,
         command: impl AsyncFnOnce(&Connection) -> Outcome,
     ) -> Outcome {
+        self.with_server(async |server| match server {
+            Server::Session(connection) => command(connection).await,
+            Server::JsonRpc(_) => Err(failed(
+                "this server is on `wire jsonrpc`; use `seamwire describe`, `call` or `watch`",
+            )),
+        })
+    }
+
+    /// Runs `command` on a connection. Its session is closed afterwards, after a signal too.
+    pub(crate) fn with_server(&self, command: impl AsyncFnOnce(&Server) -> Outcome) -> Outcome {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
         runtime.block_on(async {
@@ -170,7 +257,7 @@ impl ServerArgs {
                 _ = interrupt.recv() => Err(Failure::Interrupted),
                 _ = terminate.recv() => Err(Failure::Interrupted),
             };
-            if let Some(connection) = opened {
+            if let Some(Server::Session(connection)) = opened {
                 connection.close().await;
             }
             outcome

@@ -1,5 +1,6 @@
 //! `watch`
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
@@ -8,7 +9,7 @@ use seamwire::{CallError, ConnectionError, Observed, Start, Subscription};
 use serde_json::Value;
 
 use crate::output::{Failure, Outcome, failed, print_json};
-use crate::server::ServerArgs;
+use crate::server::{Server, ServerArgs, refuse_flags};
 
 const EXAMPLES: &str = "\
 Each event is one line of JSON. It ends with status 0 on Ctrl-C or when the server stops, and with 1 if events were lost.
@@ -39,24 +40,42 @@ pub(crate) struct Watch {
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration)]
     duration: Option<Duration>,
 
+    /// For a JSON-RPC protocol with `opens_with`, a file that holds that method's parameters
+    #[arg(long, value_name = "FILE")]
+    hello: Option<PathBuf>,
+
     #[command(flatten)]
     server: ServerArgs,
 }
 
 impl Watch {
     pub(crate) fn run(self) -> Outcome {
-        let filter = Filter { classes: self.classes.clone(), names: self.names.clone() };
-        let outcome = self.server.with_connection(async |connection| {
-            let events = connection
-                .subscribe(filter, self.after.map_or(Start::Now, Start::After))
-                .await
-                .map_err(failed)?;
-            let printing = print_events(events, self.count.unwrap_or(u64::MAX));
-            tokio::time::timeout(self.duration.unwrap_or(Duration::MAX), printing)
-                .await
-                .unwrap_or(Ok(()))
+        let outcome = self.server.with_server(async |server| {
+            let watching =
+                tokio::time::timeout(self.duration.unwrap_or(Duration::MAX), self.follow(server));
+            watching.await.unwrap_or(Ok(()))
         });
         if matches!(outcome, Err(Failure::Interrupted)) { Ok(()) } else { outcome }
+    }
+
+    async fn follow(&self, server: &Server) -> Outcome {
+        let count = self.count.unwrap_or(u64::MAX);
+        match server {
+            Server::Session(connection) => {
+                refuse_flags(&[("--hello", self.hello.is_some())], "session")?;
+                let filter = Filter { classes: self.classes.clone(), names: self.names.clone() };
+                let events =
+                    connection.subscribe(filter, self.after.map_or(Start::Now, Start::After));
+                print_events(events.await.map_err(failed)?, count).await
+            }
+            Server::JsonRpc(server) => {
+                refuse_flags(
+                    &[("--names", self.names.is_some()), ("--after", self.after.is_some())],
+                    "jsonrpc",
+                )?;
+                server.watch(self.classes.as_deref(), count, self.hello.as_deref()).await
+            }
+        }
     }
 }
 

@@ -98,15 +98,16 @@ pub(crate) fn nests_deeper(json: &str, levels: usize) -> bool {
     })
 }
 
-/// The most arrays and objects that lie one inside another.
+/// Whether more than `most` arrays and objects lie one inside another.
 #[cfg(feature = "jsonrpc")]
-pub(crate) fn container_depth(json: &str) -> usize {
-    let depths = scan(json).filter(|(_, quoted)| !quoted).scan(0_usize, |depth, (byte, _)| {
+pub(crate) fn has_containers_deeper(json: &str, most: usize) -> bool {
+    let mut depths = scan(json).filter(|(_, quoted)| !quoted).scan(0_usize, |depth, (byte, _)| {
         *depth += usize::from(matches!(byte, b'[' | b'{'));
         *depth = depth.saturating_sub(usize::from(matches!(byte, b']' | b'}')));
         Some(*depth)
     });
-    depths.max().unwrap_or_default()
+    memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(most).is_some()
+        && depths.any(|depth| depth > most)
 }
 
 /// Checks that `text` is one JSON value, with no repeated key and no number beyond `f64`.

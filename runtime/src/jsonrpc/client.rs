@@ -10,7 +10,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce, broadcast, oneshot};
 
 use super::envelope::{self, Told};
-use super::framing::FrameReader;
+use super::framing::{FrameReader, Framing};
 use super::outbox::Outbox;
 use super::profile::{LIMITS, Profile};
 use super::{CallError, RpcError};
@@ -35,16 +35,22 @@ pub trait Client {
 
 /// Connects to the server at `socket`.
 pub async fn connect<C: Client>(socket: impl AsRef<Path>) -> io::Result<C> {
-    let socket = socket.as_ref();
+    Ok(open(reach(socket.as_ref()).await?))
+}
+
+pub(super) async fn reach(socket: &Path) -> io::Result<transport::Stream> {
     let failed = |error: io::Error| {
         io::Error::new(error.kind(), format!("cannot connect to {}: {error}", socket.display()))
     };
-    Ok(open(transport::connect(socket).await.map_err(failed)?))
+    transport::connect(socket).await.map_err(failed)
 }
 
 /// A client over any stream. It must be called on a tokio runtime, which then reads and writes for it.
 pub fn open<C: Client>(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> C {
-    let profile = Profile::new(C::registry(), &Limits::new(LIMITS, C::registry()));
+    C::over(start(stream, Profile::new(C::registry(), &Limits::new(LIMITS, C::registry()))))
+}
+
+fn start(stream: impl AsyncRead + AsyncWrite + Send + 'static, profile: Profile) -> Connection {
     let shared = Arc::new(Shared {
         profile,
         outbox: Outbox::new(profile),
@@ -71,7 +77,7 @@ pub fn open<C: Client>(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> 
         let closed = || io::Error::new(ErrorKind::UnexpectedEof, "the connection was closed");
         reader.finish(read.and_then(Result::err).unwrap_or_else(closed));
     });
-    C::over(Connection { shared, _is_held: Arc::new(is_held) })
+    Connection { shared, _is_held: Arc::new(is_held) }
 }
 
 /// A client's connection. It is closed when its last clone is dropped.
@@ -103,7 +109,12 @@ impl Shared {
     async fn read(&self, stream: impl AsyncRead + Unpin) -> io::Result<()> {
         let broken = |cause: String| io::Error::new(ErrorKind::InvalidData, cause);
         let mut frames = FrameReader::new(stream, self.profile);
-        while let Some(body) = frames.next().await? {
+        for count in 1_usize.. {
+            // One read can hold more events than their readers may fall behind by.
+            if count.is_multiple_of(EVENTS / 4) {
+                tokio::task::yield_now().await;
+            }
+            let Some(body) = frames.next().await? else { break };
             let told = envelope::read_told(envelope::parse(body, &self.profile).map_err(broken)?);
             let told =
                 told.ok_or_else(|| broken("the server sent what is no reply or event".to_owned()))?;
@@ -141,6 +152,21 @@ impl Shared {
 }
 
 impl Connection {
+    /// Connects with no generated code, as a tool does that learns of the protocol only when it runs.
+    pub async fn untyped(socket: impl AsRef<Path>, framing: Framing) -> io::Result<Self> {
+        Ok(start(reach(socket.as_ref()).await?, Profile::unknown(framing)))
+    }
+
+    /// Calls a method by its name on the wire.
+    pub async fn call_json(&self, method: &str, params: Json) -> Result<Json, CallError> {
+        call(self, method, Ok(params), str::parse).await
+    }
+
+    /// Sends a notification by its name on the wire, and waits until it has been written.
+    pub async fn notify_json(&self, name: &str, params: Json) -> Result<(), CallError> {
+        notify(self, name, Ok(params)).await
+    }
+
     /// The events and notifications that come from now on. So call this before the method that starts them.
     pub fn events(&self) -> Events {
         let receiver = lock(&self.shared.calls).as_ref().map(|calls| calls.events.subscribe());
@@ -202,12 +228,11 @@ pub async fn notify(
     params: Result<Json, Invalid>,
 ) -> Result<(), CallError> {
     let message = envelope::request(None, method, &params?, &shared.profile)?;
-    shared.outbox.room().await;
-    if shared.outbox.is_closed() {
-        return Err(CallError::Lost(shared.ended().await));
+    // Nothing answers it, so a program that ended at once could otherwise lose it.
+    match shared.outbox.send_when_room(&message).await {
+        Some(mark) if shared.outbox.written(mark).await => Ok(()),
+        _ => Err(CallError::Lost(shared.ended().await)),
     }
-    shared.outbox.send(&message);
-    Ok(())
 }
 
 /// What a server sends unasked. It keeps the connection open.

@@ -2,12 +2,13 @@
 
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
+use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Waker};
 
 use serde_json::value::RawValue;
 use tokio::io::AsyncRead;
-use tokio::sync::{Semaphore, oneshot};
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, oneshot};
 use tokio::time::timeout;
 
 use super::dispatch::Frame;
@@ -15,6 +16,7 @@ use super::envelope::{self, Asked, Refused};
 use super::framing::FrameReader;
 use super::profile::Profile;
 use super::{Peer, RpcError, Service};
+use crate::hosting::unless;
 
 pub(super) struct Intake<S> {
     service: Arc<S>,
@@ -23,6 +25,8 @@ pub(super) struct Intake<S> {
     /// Under `ids: unique_strings`.
     used_ids: HashSet<String>,
     is_greeted: bool,
+    /// What has been admitted last ends the connection.
+    is_last: bool,
     in_flight: Arc<Semaphore>,
     /// Its sender is dropped when the last frame that runs in order has been answered.
     last_in_order: Option<oneshot::Receiver<()>>,
@@ -37,6 +41,7 @@ impl<S: Service> Intake<S> {
             profile,
             used_ids: HashSet::new(),
             is_greeted: profile.opens_with.is_none(),
+            is_last: false,
             in_flight: Arc::new(Semaphore::new(profile.requests_in_flight)),
             last_in_order: None,
         }
@@ -57,7 +62,14 @@ impl<S: Service> Intake<S> {
             match envelope::parse(body, &self.profile) {
                 Ok(text) => {
                     let frame = self.admit(text);
-                    self.start(frame).await;
+                    let place = match Arc::clone(&self.in_flight).try_acquire_owned() {
+                        Ok(place) => Some(place),
+                        Err(_) => {
+                            let freed = Arc::clone(&self.in_flight).acquire_owned();
+                            self.watching(&mut frames, freed).await.ok()
+                        }
+                    };
+                    self.start(frame, place);
                 }
                 Err(cause) => {
                     let error = RpcError::new(RpcError::UNPARSABLE, &cause);
@@ -69,12 +81,26 @@ impl<S: Service> Intake<S> {
             }
             if is_hello {
                 // It decides whether anything more is read, and with which grants.
-                self.settled().await;
+                self.watching(&mut frames, self.settled()).await;
             }
-            if self.used_ids.len() > self.profile.unique_ids {
+            if self.is_last {
                 return Ok(());
             }
         }
+    }
+
+    /// Waits for `work`, and meanwhile notices if the peer leaves, since a handler may be waiting for that.
+    async fn watching<T>(
+        &self,
+        frames: &mut FrameReader<impl AsyncRead + Unpin>,
+        work: impl Future<Output = T>,
+    ) -> T {
+        let mut work = pin!(work);
+        if let Some(done) = unless(frames.ended(), &mut work).await {
+            return done;
+        }
+        let _ = self.peer.0.has_left.set(());
+        work.await
     }
 
     /// Waits until all that was admitted has been answered.
@@ -83,46 +109,45 @@ impl<S: Service> Intake<S> {
     }
 
     fn admit(&mut self, text: &str) -> Frame {
-        let alone = |request| Frame { requests: vec![request], is_batch: false };
-        let refused = |cause| alone(Err(Refused { id: None, cause }));
         if !text.starts_with('[') {
-            return alone(self.admit_one(text));
-        }
-        if !self.profile.has_batches || !self.is_greeted {
-            return refused("a batch is not taken here; send each request alone");
+            return Frame::new(vec![self.admit_one(text)], false);
         }
         let batch: Vec<&RawValue> = serde_json::from_str(text).unwrap_or_default();
-        if !(1..=self.profile.requests_in_flight).contains(&batch.len()) {
-            return refused("a batch must have from 1 to `requests_in_flight` requests");
-        }
-        Frame {
-            requests: batch.iter().map(|one| self.admit_one(one.get())).collect(),
-            is_batch: true,
-        }
+        let cause = if !self.profile.has_batches || !self.is_greeted {
+            "a batch is not taken here; send each request alone"
+        } else if !(1..=self.profile.requests_in_flight).contains(&batch.len()) {
+            "a batch must have from 1 to `requests_in_flight` requests"
+        } else {
+            return Frame::new(batch.iter().map(|one| self.admit_one(one.get())).collect(), true);
+        };
+        self.is_last |= self.profile.closes_on_malformed;
+        Frame::new(vec![Err(Refused::invalid(None, cause))], false)
     }
 
     fn admit_one(&mut self, text: &str) -> Result<Asked, Refused> {
-        let asked = envelope::read_request(text, &self.profile)?;
-        let refused = |cause| Err(Refused { id: asked.id.clone(), cause });
+        let asked = envelope::read_request(text, &self.profile)
+            .inspect_err(|_| self.is_last |= self.profile.closes_on_malformed)?;
+        let refused = |cause| Refused::invalid(asked.id.clone(), cause);
         if let Some(id) = asked.id.as_ref().filter(|_| self.profile.has_unique_ids) {
             if !self.used_ids.insert(id.clone()) {
-                return refused("this `id` has been used on this connection");
+                return Err(refused("this `id` has been used on this connection"));
             }
             if self.used_ids.len() > self.profile.unique_ids {
-                return refused("this connection has used all of `unique_ids`; make another");
+                self.is_last = true;
+                let refused = refused("this connection has used all of `unique_ids`; make another");
+                return Err(Refused { code: self.profile.out_of_ids, ..refused });
             }
         }
         let is_hello = self.profile.opens_with == Some(&asked.method);
         match (is_hello, std::mem::replace(&mut self.is_greeted, true)) {
-            (true, true) => refused("this connection has had its hello"),
-            (false, false) => refused("the first request must be the protocol's hello"),
+            (true, true) => Err(refused("this connection has had its hello")),
+            (false, false) => Err(refused("the first request must be the protocol's hello")),
             _ => Ok(asked),
         }
     }
 
     /// Polls the frame where it stands. Only one that has to wait gets a task, which outlives the connection.
-    async fn start(&mut self, frame: Frame) {
-        let place = Arc::clone(&self.in_flight).acquire_owned().await;
+    fn start(&mut self, frame: Frame, place: Option<OwnedSemaphorePermit>) {
         let (mut before, mut turn) = (None, None);
         if !frame.is_concurrent(self.profile.protocol) {
             let (ends, ended) = oneshot::channel();

@@ -16,14 +16,26 @@ const ID_CHARS: usize = 128;
 /// Checks that a frame is JSON that means the same to every reader.
 pub(super) fn parse<'a>(body: &'a [u8], profile: &Profile) -> Result<&'a str, String> {
     let text = str::from_utf8(body).map_err(|_| "the message is not UTF-8")?;
-    if json::container_depth(text) > profile.json_depth {
-        return Err(format!(
-            "the message is deeper than the {} of `json_depth`",
-            profile.json_depth
-        ));
-    }
+    check_depth(text, profile)?;
     json::check_strictly(text).map_err(|error| format!("the message is not JSON: {error}"))?;
     Ok(text.trim_ascii())
+}
+
+fn check_depth(message: &str, &Profile { json_depth, .. }: &Profile) -> Result<(), String> {
+    match json::has_containers_deeper(message, json_depth) {
+        true => Err(format!("the message is deeper than the {json_depth} of `json_depth`")),
+        false => Ok(()),
+    }
+}
+
+/// Checks what is about to be sent, since the peer would end the connection over it.
+pub(super) fn check_limits(message: &str, profile: &Profile) -> Result<(), String> {
+    match (message.len(), profile.frame_bytes) {
+        (bytes, limit) if bytes <= limit => check_depth(message, profile),
+        (bytes, limit) => {
+            Err(format!("a message of {bytes} bytes is over the {limit} of `frame_bytes`"))
+        }
+    }
 }
 
 struct Object<'a>(Members<'a>);
@@ -54,16 +66,20 @@ pub(super) struct Asked {
     pub(super) params: String,
 }
 
-/// What is no request. `id` is what its error echoes.
+/// What is not run. `id` is what its error echoes.
 pub(super) struct Refused {
     pub(super) id: Option<String>,
+    pub(super) code: i64,
     pub(super) cause: &'static str,
 }
 
 impl Refused {
+    pub(super) fn invalid(id: Option<String>, cause: &'static str) -> Self {
+        Self { id, code: RpcError::INVALID_REQUEST, cause }
+    }
+
     pub(super) fn reply(&self) -> String {
-        let error = RpcError::new(RpcError::INVALID_REQUEST, self.cause);
-        failure(self.id.as_deref().unwrap_or("null"), &error)
+        failure(self.id.as_deref().unwrap_or("null"), &RpcError::new(self.code, self.cause))
     }
 }
 
@@ -82,18 +98,18 @@ fn read_id(raw: &str, profile: &Profile) -> Result<String, &'static str> {
 }
 
 pub(super) fn read_request(text: &str, profile: &Profile) -> Result<Asked, Refused> {
-    let unnamed = |cause| Refused { id: None, cause };
+    let unnamed = |cause| Refused::invalid(None, cause);
     let mut object = Object::read(text).ok_or(unnamed("a request must be an object"))?;
     let id = object.take("id").map(|raw| read_id(raw, profile)).transpose().map_err(unnamed)?;
-    let refused = |cause| Refused { id: id.clone(), cause };
+    let refused = |cause| Refused::invalid(id.clone(), cause);
     if !object.is_version_two() {
         return Err(refused("`jsonrpc` must be \"2.0\""));
     }
     let method: String =
         object.take_as("method").ok_or_else(|| refused("`method` must be a string"))?;
     let params = match object.take("params") {
-        Some(params) if params.starts_with('{') => params,
-        _ if profile.has_object_params => return Err(refused("`params` must be an object")),
+        Some(params) if params.starts_with('{') || profile.has_object_params => params,
+        None if profile.has_object_params => return Err(refused("a request must have `params`")),
         None | Some("null") => "{}",
         Some(params) if params.starts_with('[') => params,
         Some(_) => return Err(refused("`params` must be an object or an array")),
@@ -152,10 +168,5 @@ pub(super) fn request(
     let id = id.map(|id| format!(r#""id":"{id}","#)).unwrap_or_default();
     let message =
         format!(r#"{{"jsonrpc":"2.0",{id}"method":{},"params":{params}}}"#, Value::from(method));
-    match (message.len(), profile.frame_bytes) {
-        (bytes, limit) if bytes <= limit => Ok(message),
-        (bytes, limit) => Err(Invalid::new(format!(
-            "a message of {bytes} bytes is over the {limit} of `frame_bytes`"
-        ))),
-    }
+    check_limits(&message, profile).map(|()| message).map_err(Invalid::new)
 }

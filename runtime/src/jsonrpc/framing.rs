@@ -11,14 +11,28 @@ use super::profile::Profile;
 const HEADER_BYTES: usize = 1024;
 const READ_BYTES: usize = 16 << 10;
 
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Framing {
+/// The schema's option `framing`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Framing {
+    /// A line break after each message.
     Lines,
+    /// Its length before it, in four big-endian bytes.
     LengthPrefix,
+    /// Headers before it, as in the Language Server Protocol.
     ContentLength,
 }
 
 impl Framing {
+    /// The one that a schema means, given its value for the option.
+    pub fn from_option(value: Option<&str>) -> Self {
+        match value {
+            Some("length_prefix") => Self::LengthPrefix,
+            Some("content_length") => Self::ContentLength,
+            _ => Self::Lines,
+        }
+    }
+
     /// `body` holds no line break, and its length fits four bytes.
     pub(super) fn write(self, body: &str, out: &mut Vec<u8>) {
         match self {
@@ -93,6 +107,18 @@ pub(super) struct FrameReader<R> {
 impl<R: AsyncRead + Unpin> FrameReader<R> {
     pub(super) fn new(stream: R, profile: Profile) -> Self {
         Self { stream, profile, buffer: Vec::new(), taken: 0 }
+    }
+
+    /// Completes when the stream has ended, unless more than a frame's worth lies before that. It is
+    /// cancel-safe, and [`next`](Self::next) still gives all that it has read.
+    pub(super) async fn ended(&mut self) {
+        while self.buffer.len() < self.profile.frame_bytes + READ_BYTES {
+            let mut stream = (&mut self.stream).take(READ_BYTES as u64);
+            if !stream.read_buf(&mut self.buffer).await.is_ok_and(|count| count > 0) {
+                return;
+            }
+        }
+        std::future::pending().await
     }
 
     /// The next body, or `None` if the stream has ended between frames.

@@ -8,9 +8,11 @@
 //! | let clients keep a copy of some state | [`revisions`] |
 //! | give each client grants of its own | [`Tokens`], [`Peer::set_grants`] |
 //! | call a server | [`connect`], [`open`] |
+//! | call one that you have no generated code for | [`describe`], [`Connection::untyped`] |
 
 pub(crate) mod client;
 mod connection;
+mod description;
 mod dispatch;
 mod envelope;
 mod error;
@@ -24,7 +26,9 @@ pub(crate) mod service;
 mod tokens;
 
 pub use self::client::{Client, Connection, Events, Incoming, connect, open};
+pub use self::description::{Description, describe};
 pub use self::error::{CallError, RpcError};
+pub use self::framing::Framing;
 pub use self::peer::{Call, Peer, Peers};
 pub use self::server::{Listening, Server};
 pub use self::service::Service;

@@ -17,11 +17,34 @@ pub(super) struct Outbox {
 #[derive(Default)]
 struct State {
     queued: Vec<u8>,
-    /// Those, and what the writer has taken and not yet written.
-    unsent: usize,
+    /// Bytes since the start. The difference is what is queued, and what the writer has taken and not written.
+    accepted: u64,
+    written: u64,
     /// It takes no more, and the stream is closed once the rest is written.
     is_closed: bool,
+    /// This side chose to close, or had to. A peer that has merely stopped reading is still served.
+    is_dismissed: bool,
     has_overflowed: bool,
+    has_ended: bool,
+}
+
+impl State {
+    fn unsent(&self) -> usize {
+        (self.accepted - self.written) as usize
+    }
+
+    /// Whether it is at most half full, so that a peer that is only slow is slowed and not closed.
+    fn has_room(&self, profile: &Profile) -> bool {
+        self.is_closed || self.unsent() <= profile.unsent_bytes / 2
+    }
+
+    /// Says whether the writer must be woken.
+    fn push(&mut self, message: &str, profile: &Profile) -> bool {
+        let before = self.queued.len();
+        profile.framing.write(message, &mut self.queued);
+        self.accepted += (self.queued.len() - before) as u64;
+        before == 0
+    }
 }
 
 impl Outbox {
@@ -36,43 +59,71 @@ impl Outbox {
                 return false;
             }
             // One message always fits, whatever the two limits are.
-            if state.unsent > 0 && state.unsent + message.len() > self.profile.unsent_bytes {
-                *state = State { is_closed: true, has_overflowed: true, ..State::default() };
+            if state.unsent() > 0 && state.unsent() + message.len() > self.profile.unsent_bytes {
+                (state.is_closed, state.is_dismissed, state.has_overflowed) = (true, true, true);
+                state.queued = Vec::new();
                 return true;
             }
-            let before = state.queued.len();
-            self.profile.framing.write(message, &mut state.queued);
-            state.unsent += state.queued.len() - before;
-            before == 0
+            state.push(message, &self.profile)
         });
     }
 
-    pub(super) fn close(&self) {
-        self.state.send_modify(|state| state.is_closed = true);
+    /// Gives a mark for [`written`](Self::written), unless it is closed.
+    pub(super) async fn send_when_room(&self, message: &str) -> Option<u64> {
+        loop {
+            let mut mark = None;
+            self.state.send_if_modified(|state| {
+                if state.is_closed || !state.has_room(&self.profile) {
+                    return false;
+                }
+                let wakes = state.push(message, &self.profile);
+                mark = Some(state.accepted);
+                wakes
+            });
+            if mark.is_some() || self.state.borrow().is_closed {
+                return mark;
+            }
+            self.room().await;
+        }
     }
 
-    pub(super) fn is_closed(&self) -> bool {
-        self.state.borrow().is_closed
+    /// Waits until the stream has taken all up to `mark`, or never will, and says which.
+    pub(super) async fn written(&self, mark: u64) -> bool {
+        self.until(|state| state.written >= mark || state.has_ended).await;
+        self.state.borrow().written >= mark
+    }
+
+    pub(super) fn close(&self) {
+        self.state.send_modify(|state| (state.is_closed, state.is_dismissed) = (true, true));
+    }
+
+    pub(super) fn is_dismissed(&self) -> bool {
+        self.state.borrow().is_dismissed
     }
 
     async fn until(&self, holds: impl FnMut(&State) -> bool) {
         drop(self.state.subscribe().wait_for(holds).await);
     }
 
-    pub(super) async fn closed(&self) {
-        self.until(|state| state.is_closed).await;
+    pub(super) async fn dismissed(&self) {
+        self.until(|state| state.is_dismissed).await;
     }
 
-    /// Waits until it is at most half full, so that a peer that is only slow is slowed and not closed.
     pub(super) async fn room(&self) {
-        self.until(|state| state.is_closed || state.unsent <= self.profile.unsent_bytes / 2).await;
+        self.until(|state| state.has_room(&self.profile)).await;
     }
 
     /// Writes until the outbox is closed and empty, or the stream fails. Either way it is closed after.
     pub(super) async fn write_to(&self, stream: impl AsyncWrite + Unpin) -> io::Result<()> {
         let written = unless(self.until(|state| state.has_overflowed), self.write(stream)).await;
-        self.close();
-        written.unwrap_or_else(|| Err(io::Error::other("the peer left `unsent_bytes` unread")))
+        let written =
+            written.unwrap_or_else(|| Err(io::Error::other("the peer left `unsent_bytes` unread")));
+        let has_left = written.as_ref().is_err_and(|error| error.kind() == ErrorKind::BrokenPipe);
+        self.state.send_modify(|state| {
+            (state.is_closed, state.has_ended, state.queued) = (true, true, Vec::new());
+            state.is_dismissed |= !has_left;
+        });
+        written
     }
 
     async fn write(&self, mut stream: impl AsyncWrite + Unpin) -> io::Result<()> {
@@ -90,7 +141,7 @@ impl Outbox {
                 let count =
                     timeout(self.profile.frame_time, stream.write(rest)).await.map_err(late)??;
                 rest = rest.get(count..).filter(|_| count > 0).ok_or(ErrorKind::WriteZero)?;
-                self.state.send_modify(|state| state.unsent = state.unsent.saturating_sub(count));
+                self.state.send_modify(|state| state.written += count as u64);
             }
             timeout(self.profile.frame_time, stream.flush()).await.map_err(late)??;
         }

@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use tokio::sync::SetOnce;
+use tokio::time::Instant;
 
 use super::envelope;
 use super::outbox::Outbox;
@@ -23,7 +24,7 @@ pub(super) struct Link {
     id: u64,
     pub(super) profile: Profile,
     pub(super) outbox: Outbox,
-    grants: Mutex<Vec<&'static str>>,
+    pub(super) grants: Mutex<Vec<&'static str>>,
     /// The reply to the method of `opens_with` has been queued, or there is no such method.
     pub(super) is_open: AtomicBool,
     pub(super) has_left: SetOnce<()>,
@@ -148,13 +149,14 @@ type Sequel = Box<dyn FnOnce(&Peer) + Send>;
 #[derive(Clone)]
 pub struct Call {
     peer: Peer,
+    arrived: Instant,
     /// `None` once they have run.
     sequels: Arc<Mutex<Option<Vec<Sequel>>>>,
 }
 
 impl Call {
-    pub(super) fn new(peer: Peer) -> Self {
-        Self { peer, sequels: Arc::new(Mutex::new(Some(Vec::new()))) }
+    pub(super) fn new(peer: Peer, arrived: Instant) -> Self {
+        Self { peer, arrived, sequels: Arc::new(Mutex::new(Some(Vec::new()))) }
     }
 
     /// The caller's connection.
@@ -162,7 +164,13 @@ impl Call {
         &self.peer
     }
 
-    /// Runs `sequel` once the reply is queued, so that what it sends comes after that.
+    /// When the request was read. It may have waited behind others since, so a deadline counts from here.
+    pub fn arrived(&self) -> std::time::Instant {
+        self.arrived.into_std()
+    }
+
+    /// Runs `sequel` once the reply is queued, so that what it sends comes after that. If the reply is too
+    /// large to send, it never runs.
     pub fn after_reply(&self, sequel: impl FnOnce(&Peer) + Send + 'static) {
         if let Some(sequels) = &mut *lock(&self.sequels) {
             return sequels.push(Box::new(sequel));

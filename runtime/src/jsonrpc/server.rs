@@ -108,7 +108,7 @@ impl<S: Service> Server<S> {
         let (link, seat) = (Arc::clone(&peer.0), Seat::take(&self.peers, &peer));
         let writer = tokio::spawn(async move { link.outbox.write_to(writing).await });
         let mut intake = Intake::new(Arc::clone(&self.service), peer.clone());
-        let read = unless(unless(stopping, peer.0.outbox.closed()), intake.read(reading)).await;
+        let read = unless(unless(stopping, peer.0.outbox.dismissed()), intake.read(reading)).await;
         let _ = peer.0.has_left.set(());
         intake.settled().await;
         drop(seat);

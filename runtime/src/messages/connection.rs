@@ -73,7 +73,12 @@ impl<Out: Message, In: Message> Connection<Out, In> {
     pub async fn open(
         stream: impl AsyncRead + AsyncWrite + Send + Sync + 'static,
     ) -> io::Result<Self> {
-        Self::open_within(stream, Limits::new(LIMITS, Out::registry()).count("frame_bytes")).await
+        let limits = Limits::new(LIMITS, Out::registry());
+        let opening = Self::open_within(stream, limits.count("frame_bytes"));
+        let late = |_| {
+            io::Error::new(ErrorKind::TimedOut, "the peer sent no number within `request_seconds`")
+        };
+        tokio::time::timeout(limits.seconds("request_seconds"), opening).await.map_err(late)?
     }
 
     pub(super) async fn open_within(
@@ -84,12 +89,9 @@ impl<Out: Message, In: Message> Connection<Out, In> {
         let (mut reader, mut writer) = (FrameReader::new(reading), FrameWriter::new(writing));
         let protocol = Out::registry();
         let ours: u32 = protocol.version().parse().unwrap_or_default();
-        let sent = writer.write([[0; COUNT_BYTES], ours.to_le_bytes()].concat()).await;
         // A peer that has refused this side and gone has still left its own number to be read.
-        let theirs = match (read_number(&mut reader, protocol.name()).await, sent) {
-            (Ok(theirs), _) => theirs,
-            (Err(_), Err(error)) | (Err(error), Ok(())) => return Err(error),
-        };
+        let _ = writer.write([[0; COUNT_BYTES], ours.to_le_bytes()].concat()).await;
+        let theirs = read_number(&mut reader, protocol.name()).await?;
         if theirs != ours {
             return Err(io::Error::new(
                 ErrorKind::Unsupported,
@@ -126,10 +128,14 @@ async fn read_number(reader: &mut FrameReader, protocol: &str) -> io::Result<u32
             format!("the peer does not speak `{protocol}`: it sent no number first"),
         )
     };
-    match reader.count().await? {
+    let count = match reader.count().await {
+        Err(error) if error.kind() == ErrorKind::ConnectionReset => None,
+        count => count?,
+    };
+    match count {
         None => Err(io::Error::new(
             ErrorKind::UnexpectedEof,
-            "the peer closed the connection before it sent its number",
+            "the peer closed the connection before it sent its number; a server does that while it has all its `connections`",
         )),
         Some(count) if count != mem::size_of::<u32>() => Err(stranger()),
         Some(count) => {

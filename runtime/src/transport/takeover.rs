@@ -1,12 +1,17 @@
 //! A socket at a fixed path, which a server that died may have left behind.
 
-use std::fs::{self, DirBuilder, File};
+use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind};
-use std::os::unix::fs::{DirBuilderExt, FileTypeExt};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::path::Path;
+use std::time::Duration;
 
-use super::unix::{Listener, check_length, is_dead};
+use super::unix::{Listener, check_length, is_dead, own_user};
 use crate::Registry;
+
+/// A server holds the folder's lock only while it binds. These make two seconds.
+const LOCK_TRIES: usize = 400;
+const LOCK_PAUSE: Duration = Duration::from_millis(5);
 
 impl Listener {
     /// Listens at `socket`, unless a live server does. That is `AddrInUse`.
@@ -18,10 +23,10 @@ impl Listener {
         };
         check_length(socket).map_err(|cause| io::Error::new(ErrorKind::InvalidInput, cause))?;
         DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)?;
+        check_guarded(folder).map_err(failed)?;
         // Without it, of two servers that both found the old one dead, one could remove the other's socket.
         // The folder is what is locked, so that no file is left over.
-        let lock = File::open(folder).map_err(failed)?;
-        lock.lock().map_err(failed)?;
+        let lock = locked(folder).map_err(failed)?;
         match fs::symlink_metadata(socket) {
             Ok(found) if !found.file_type().is_socket() => {
                 let cause = format!("{shown} exists and is not a socket; move it away");
@@ -39,4 +44,32 @@ impl Listener {
         // Closing it would not do, if another thread has just forked.
         lock.unlock().and(listener)
     }
+}
+
+/// Others may look into the folder. One who could replace the socket would get what its clients send.
+fn check_guarded(folder: &Path) -> io::Result<()> {
+    const OTHERS_WRITE: u32 = 0o002;
+    const STICKY: u32 = 0o1000;
+    let found = fs::metadata(folder)?;
+    let cause = if ![own_user(), 0].contains(&found.uid()) {
+        "its folder belongs to another user; choose a folder of your own"
+    } else if found.mode() & (OTHERS_WRITE | STICKY) == OTHERS_WRITE {
+        "anyone can write to its folder; choose another, or `chmod o-w` this one"
+    } else {
+        return Ok(());
+    };
+    Err(io::Error::new(ErrorKind::PermissionDenied, cause))
+}
+
+fn locked(folder: &Path) -> io::Result<File> {
+    let lock = File::open(folder)?;
+    for _ in 0..LOCK_TRIES {
+        match lock.try_lock() {
+            Ok(()) => return Ok(lock),
+            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+            Err(TryLockError::Error(error)) => return Err(error),
+        }
+    }
+    let cause = "another process keeps its folder locked; stop that, or choose another folder";
+    Err(io::Error::new(ErrorKind::TimedOut, cause))
 }

@@ -201,7 +201,7 @@ impl<'a> Checker<'a> {
             (OptionKind::Word(words), ValueKind::Word(word)) if words.contains(&word.as_str()) => {
                 return Some(word.clone());
             }
-            (OptionKind::Method | OptionKind::Union, ValueKind::Word(word)) => {
+            (OptionKind::Method | OptionKind::Error | OptionKind::Union, ValueKind::Word(word)) => {
                 return Some(word.clone());
             }
             (OptionKind::Variable, ValueKind::Text(text)) if is_variable(text) => {
@@ -212,6 +212,7 @@ impl<'a> Checker<'a> {
             }
             (OptionKind::Word(words), _) => format!("write {}", one_of(words.iter().copied())),
             (OptionKind::Method, _) => "name a method".to_owned(),
+            (OptionKind::Error, _) => "name an error".to_owned(),
             (OptionKind::Union, _) => "name a union".to_owned(),
             (OptionKind::Variable, _) => {
                 "write a variable's name in quotes, such as \"APP_CONTROL\"".to_owned()
@@ -234,7 +235,14 @@ impl<'a> Checker<'a> {
             let ValueKind::Word(word) = &value.kind else { continue };
             let name = ast::Name { text: word.clone(), span: value.span };
             match (self.schema.wire.kind, option.text.as_str()) {
-                (WireKind::JsonRpc, "opens_with") => drop(self.find_method(&name)),
+                (WireKind::JsonRpc, "opens_with") => {
+                    let method = self.find_method(&name).map(|at| &self.schema.methods[at].decl);
+                    self.respell("opens_with", method.map(|decl| decl.wire_name.clone()));
+                }
+                (WireKind::JsonRpc, "out_of_ids") => {
+                    let error = self.find_error(&name).and_then(|id| self.schema.errors.get(id.0));
+                    self.respell("out_of_ids", error.map(|error| error.decl.wire_name.clone()));
+                }
                 (WireKind::Messages, "client") => client = self.message_union(&name),
                 (WireKind::Messages, "server") => server = self.message_union(&name),
                 _ => {}
@@ -242,6 +250,14 @@ impl<'a> Checker<'a> {
         }
         self.schema.wire.unions = client.zip(server);
         self.check_conversations();
+    }
+
+    /// An option names a declaration as the schema does, and peers know it by its name on the wire.
+    fn respell(&mut self, name: &str, wire_name: Option<String>) {
+        let given = self.schema.wire.options.iter_mut().find(|(option, _)| option.name == name);
+        if let Some(((_, value), wire_name)) = given.zip(wire_name) {
+            *value = wire_name;
+        }
     }
 
     fn message_union(&mut self, name: &ast::Name) -> Option<crate::model::TypeId> {

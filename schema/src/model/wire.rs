@@ -38,6 +38,7 @@ pub(crate) enum OptionKind {
     Variable,
     SocketPath,
     Method,
+    Error,
     Union,
 }
 
@@ -61,9 +62,11 @@ const JSONRPC: &[WireOption] = &[
     local("socket", OptionKind::SocketPath),
     visible("framing", OptionKind::Word(&["lines", "length_prefix", "content_length"])),
     visible("ids", OptionKind::Word(&["any", "unique_strings"])),
+    visible("out_of_ids", OptionKind::Error),
     visible("params", OptionKind::Word(&["any", "object"])),
     visible("members", OptionKind::Word(&["any", "exact"])),
     visible("unparsable", OptionKind::Word(&["answer", "close"])),
+    visible("malformed", OptionKind::Word(&["answer", "close"])),
     visible("batches", OptionKind::Word(&["true", "false"])),
     visible("error_data", OptionKind::Word(&["fields", "retryable"])),
     visible("opens_with", OptionKind::Method),

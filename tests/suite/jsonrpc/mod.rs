@@ -1,6 +1,8 @@
 //! `wire jsonrpc`: plain with `schemas/calc.seam`, and narrowed.
 
 mod clients;
+mod command;
+mod leaving;
 mod plain;
 mod profile;
 
@@ -54,6 +56,9 @@ macro_rules! calculator {
                 }
 
                 async fn fill(&self, _: Call, params: FillParams) -> Answer<String> {
+                    if params.bytes < 1 << 20 {
+                        tokio::task::yield_now().await;
+                    }
                     Ok("x".repeat(params.bytes as usize))
                 }
 

@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use seamwire::Answer;
 use seamwire::jsonrpc::{Call, Server, Service};
 use seamwire_tests::narrow::{
-    HelloError, HelloParams, NarrowHandler, NarrowService, Stranger, TickEvent,
+    GreetError, GreetParams, NarrowHandler, NarrowService, Stranger, TickEvent,
 };
 use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
@@ -16,7 +16,7 @@ use super::{exchange, served};
 struct Narrow;
 
 impl NarrowHandler for Narrow {
-    async fn hello(&self, call: Call, params: HelloParams) -> Answer<(), HelloError> {
+    async fn greet(&self, call: Call, params: GreetParams) -> Answer<(), GreetError> {
         tokio::task::yield_now().await;
         call.peer().set_grants(params.grants).map_err(|_| Stranger)?;
         Ok(call.peer().send(&TickEvent { count: 0 })?)
@@ -33,7 +33,7 @@ impl NarrowHandler for Narrow {
     }
 }
 
-fn server() -> Server<impl Service> {
+pub(super) fn server() -> Server<impl Service> {
     Server::new(NarrowService::new(Narrow))
 }
 
@@ -94,24 +94,25 @@ async fn what_the_profile_forbids_is_refused() {
     let nested = |depth: usize| format!("{}{}", "[".repeat(depth), "]".repeat(depth));
     let padded = |bytes: usize| frame(format!("7{}", " ".repeat(bytes - 1)));
     let cases = [
-        (frame(r#"{"jsonrpc":"2.0","id":1,"method":"leave","params":{}}"#), "h -32600 z"),
-        (frame(r#"{"jsonrpc":"2.0","method":"leave","params":{}}"#), "h -32600 z"),
+        (frame(r#"{"jsonrpc":"2.0","id":1,"method":"leave","params":{}}"#), "h -32600"),
+        (frame(r#"{"jsonrpc":"2.0","method":"leave","params":{}}"#), "h -32600"),
         (frame(r#"{"jsonrpc":"2.0","id":"\u0068","method":"leave","params":{}}"#), "h h -32600 z"),
-        (frame(r#"{"jsonrpc":"2.0","id":"a","method":"leave"}"#), "h a -32600 z"),
-        (frame(r#"{"jsonrpc":"2.0","id":"a","method":"leave","params":{},"x":1}"#), "h a -32600 z"),
-        (call("a", "leave", json!([])), "h a -32600 z"),
-        (call("", "leave", json!({})), "h -32600 z"),
-        (frame(nested(64)), "h -32600 z"),
+        (frame(r#"{"jsonrpc":"2.0","id":"a","method":"leave"}"#), "h a -32600"),
+        (frame(r#"{"jsonrpc":"2.0","id":"a","method":"leave","params":{},"x":1}"#), "h a -32600"),
+        (call("a", "leave", json!([])), "h a -32602 z"),
+        (call("a", "rpc.describe", json!({})), "h a -32601 z"),
+        (call("", "leave", json!({})), "h -32600"),
+        (frame(nested(64)), "h -32600"),
         (frame(nested(65)), "h -32700"),
         (frame(b"\"\xff\""), "h -32700"),
         (frame("1e999"), "h -32700"),
         (frame(r#"{"a":1,"\u0061":2}"#), "h -32700"),
         (frame(""), "h"),
-        (padded(1024), "h -32600 z"),
+        (padded(1024), "h -32600"),
         (padded(1025), "h"),
         (
             ["a", "b", "c"].map(|id| call(id, "x", json!({}))).concat(),
-            "h a -32601 b -32601 c -32600",
+            "h a -32601 b -32601 c -32008",
         ),
     ];
     for (bytes, expected) in cases {

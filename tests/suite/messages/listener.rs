@@ -1,7 +1,9 @@
 //! The socket at a fixed path.
 
 use std::fs;
-use std::io::ErrorKind::{AddrInUse, AlreadyExists, InvalidInput, NotFound, UnexpectedEof};
+use std::io::ErrorKind::{
+    AddrInUse, AlreadyExists, InvalidInput, NotFound, PermissionDenied, TimedOut, UnexpectedEof,
+};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::os::unix::net::UnixDatagram;
 use std::path::Path;
@@ -30,6 +32,20 @@ fn leave_dead_socket(socket: &Path) {
     drop(UnixDatagram::bind(&elsewhere).unwrap());
     crate::support::eventually(|| UnixDatagram::unbound().unwrap().connect(&elsewhere).is_err());
     fs::rename(elsewhere, socket).unwrap();
+}
+
+#[test]
+fn a_folder_that_anyone_can_write_to_or_that_stays_locked_is_refused() {
+    let folder = private_folder();
+    let listen_in = |mode| {
+        fs::set_permissions(folder.path(), fs::Permissions::from_mode(mode)).unwrap();
+        server().listen(folder.path().join("talk.sock"))
+    };
+    assert_fails(listen_in(0o777), PermissionDenied, "anyone can write to its folder");
+    assert!(listen_in(0o1777).is_ok() && listen_in(0o755).is_ok());
+    let lock = fs::File::open(folder.path()).unwrap();
+    lock.lock_shared().unwrap();
+    assert_fails(listen_in(0o700), TimedOut, "keeps its folder locked");
 }
 
 #[tokio::test]
