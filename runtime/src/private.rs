@@ -7,7 +7,7 @@ pub use crate::registry::{Additions, Contents};
 pub use crate::server::service::{Job, Request};
 pub use crate::{
     __data as data, __error as error, __needs_jsonrpc as needs_jsonrpc,
-    __needs_messages as needs_messages,
+    __needs_messages as needs_messages, __word as word,
 };
 
 pub mod codec {
@@ -93,6 +93,34 @@ macro_rules! __data {
                 input: __D,
             ) -> ::core::result::Result<Self, __D::Error> {
                 $crate::__private::codec::deserialize(input)
+            }
+        }
+    };
+}
+
+/// Reads an enum from its name on the wire.
+pub fn parse_word<T: codec::Data>(word: &str) -> Result<T, crate::Invalid> {
+    codec::from_json(T::codec(), &serde_json::Value::from(word).to_string(), codec::Reader::Server)
+}
+
+/// Writes and reads a generated enum as its names on the wire.
+#[doc(hidden)]
+#[macro_export]
+macro_rules! __word {
+    ($type:ty) => {
+        impl ::core::fmt::Display for $type {
+            fn fmt(&self, f: &mut ::core::fmt::Formatter<'_>) -> ::core::fmt::Result {
+                $crate::__private::codec::serialize(self, f)
+            }
+        }
+
+        impl ::core::str::FromStr for $type {
+            type Err = $crate::Invalid;
+
+            fn from_str(
+                word: &::core::primitive::str,
+            ) -> ::core::result::Result<Self, $crate::Invalid> {
+                $crate::__private::parse_word(word)
             }
         }
     };

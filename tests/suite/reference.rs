@@ -154,9 +154,14 @@ fn drift_is_caught_and_named() {
 
 #[test]
 fn the_committed_reference_is_fresh_and_has_a_sample_for_every_method() {
-    for schema in
-        [COUNTER, "schema/ldp.seam", "schema/drive.seam", "schema/waos.seam", "schema/hyprune.seam"]
-    {
+    for schema in [
+        COUNTER,
+        "schema/ldp.seam",
+        "schema/drive.seam",
+        "schema/waos.seam",
+        "schema/hyprune.seam",
+        "hosts/hyprune/hyprune_fake.seam",
+    ] {
         let schema = seamwire_schema::compile(repository().join(schema)).unwrap();
         let files = seamwire_codegen::generate(&schema, Target::Markdown);
         assert!(

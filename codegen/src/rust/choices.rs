@@ -73,10 +73,12 @@ impl Module<'_> {
         } else {
             quote!(const _: () = { #(#markers)* #codec };)
         };
+        let text = (is_enum && matches!(choice.tagging, Tagging::Name))
+            .then(|| quote!(__seam::word!(#name);));
         vec![
             quote!(#attributes #[derive(#(#derives),*)] pub enum #name { #(#declarations),* }),
             if has_hidden { debug_impl(&name, &each(|p| &p.debug)) } else { quote!() },
-            quote!(#codec __seam::data!(#name, one_of);),
+            quote!(#codec __seam::data!(#name, one_of); #text),
         ]
     }
 
