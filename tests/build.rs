@@ -14,6 +14,7 @@ fn main() {
         "calc",
         "narrow",
         "calc_headers",
+        "lsp",
     ] {
         seamwire_codegen::build(format!("schemas/{name}.seam"));
     }

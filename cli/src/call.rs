@@ -83,7 +83,7 @@ impl Call {
             Some(grant) if fault.is::<GrantDenied>() => schemas.first().map(|schema| {
                 let held = connection.welcome().grants.join(",");
                 format!(
-                    "the server's launcher sets the grants; end its {} with `:{held},{grant}`",
+                    "unless the server has a policy, its launcher sets the grants; end its {} with `:{held},{grant}`",
                     schema.variable()
                 )
             }),

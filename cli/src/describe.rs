@@ -113,6 +113,8 @@ impl Listing<'_> {
                 method.decl.wire_name,
                 self.spell(&method.result)
             );
+            let signature =
+                if method.sender == Side::Server { signature + " from server" } else { signature };
             add(&method.decl, signature, &method.grants, throws);
         }
         for notification in &schema.notifications {

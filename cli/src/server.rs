@@ -141,31 +141,23 @@ impl ServerArgs {
 
     async fn open(&self) -> Outcome<Server> {
         let (socket, timeout) = (self.await_socket().await?, self.timeout.unwrap_or(TIMEOUT));
-        let (schema, grants) = match self
-            .schema
-            .as_ref()
-            .map(seamwire_schema::compile)
-            .transpose()?
-        {
-            Some(schema) => (schema, None),
-            None if self.has_token(&socket) || !socket.exists() => {
-                return self.open_session(socket).await;
-            }
-            None => match tokio::time::timeout(timeout, describe(&socket)).await {
-                Ok(Ok(it)) => {
-                    (seamwire_schema::compile_text("rpc.describe", &it.source)?, Some(it.grants))
+        let (schema, grants) =
+            match self.schema.as_ref().map(seamwire_schema::compile).transpose()? {
+                Some(schema) => (schema, None),
+                None if self.has_token(&socket) || !socket.exists() => {
+                    return self.open_session(socket).await;
                 }
-                Ok(Err(error)) if error.kind() != ErrorKind::Unsupported => {
-                    return Err(failed(error));
-                }
-                _ => {
-                    return Err(failed(format!(
-                        "{0} does not describe itself, and there is no {0}.token; give `--schema FILE` for a JSON-RPC server, or `--token-file PATH` for one on `wire session`",
-                        socket.display()
-                    )));
-                }
-            },
-        };
+                None => match tokio::time::timeout(timeout, describe(&socket)).await {
+                    Ok(Ok(it)) => (
+                        seamwire_schema::compile_text("rpc.describe", &it.source)?,
+                        Some(it.grants),
+                    ),
+                    Ok(Err(error)) if error.kind() != ErrorKind::Unsupported => {
+                        return Err(failed(error));
+                    }
+                    _ => return self.open_without_token(socket).await,
+                },
+            };
         match schema.wire.kind() {
             WireKind::Session => self.open_session(socket).await,
             WireKind::Messages => Err(failed(
@@ -186,9 +178,27 @@ impl ServerArgs {
         }
     }
 
-    /// Only `wire session` has one.
+    /// Only `wire session` can have one.
     fn has_token(&self, socket: &Path) -> bool {
-        self.token_file.is_some() || socket.with_added_extension("token").exists()
+        self.token_file.is_some()
+            || self.session_file.is_some()
+            || socket.with_added_extension("token").exists()
+    }
+
+    /// A server with a policy needs none. Any other that gets here speaks something else.
+    async fn open_without_token(&self, socket: PathBuf) -> Outcome<Server> {
+        let advice = format!(
+            "{} has no token beside it, and does not describe itself; for a JSON-RPC server, give `--schema FILE`",
+            socket.display()
+        );
+        self.open_session(socket).await.map_err(|failure| match failure {
+            Failure::Failed(cause)
+                if !cause.starts_with("auth.") && !cause.starts_with("capacity.") =>
+            {
+                failed(format!("{cause}\n{advice}"))
+            }
+            failure => failure,
+        })
     }
 
     async fn open_session(&self, socket: PathBuf) -> Outcome<Server> {

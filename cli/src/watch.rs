@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use clap::Args;
 use seamwire::session::Filter;
-use seamwire::{CallError, ConnectionError, Observed, Start, Subscription};
+use seamwire::{CallError, ConnectionError, Json, Observed, Start, Subscription, Values};
 use serde_json::Value;
 
 use crate::output::{Failure, Outcome, failed, print_json};
@@ -14,8 +14,9 @@ use crate::server::{Server, ServerArgs, refuse_flags};
 const EXAMPLES: &str = "\
 Each event is one line of JSON. It ends with status 0 on Ctrl-C or when the server stops, and with 1 if events were lost.
 
-Example:
-  seamwire watch --socket c.sock --classes counter.changed";
+Examples:
+  seamwire watch --socket c.sock --classes counter.changed
+  seamwire watch --socket c.sock --values --names counter.value";
 
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
@@ -24,9 +25,13 @@ pub(crate) struct Watch {
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     classes: Option<Vec<String>>,
 
-    /// Of `state.changed`, only these exports
+    /// Of `state.changed` or of `--values`, only these exports
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     names: Option<Vec<String>>,
+
+    /// Print the exports' values as they are, and then each new one, in place of events
+    #[arg(long, conflicts_with_all = ["classes", "after"])]
+    values: bool,
 
     /// Start after this cursor, and not from now. 0 is the start of the log
     #[arg(long, value_name = "CURSOR")]
@@ -63,6 +68,10 @@ impl Watch {
         match server {
             Server::Session(connection) => {
                 refuse_flags(&[("--hello", self.hello.is_some())], "session")?;
+                if self.values {
+                    return print_values(connection.follow_all(self.names.iter().flatten()), count)
+                        .await;
+                }
                 let filter = Filter { classes: self.classes.clone(), names: self.names.clone() };
                 let events =
                     connection.subscribe(filter, self.after.map_or(Start::Now, Start::After));
@@ -70,7 +79,11 @@ impl Watch {
             }
             Server::JsonRpc(server) => {
                 refuse_flags(
-                    &[("--names", self.names.is_some()), ("--after", self.after.is_some())],
+                    &[
+                        ("--names", self.names.is_some()),
+                        ("--after", self.after.is_some()),
+                        ("--values", self.values),
+                    ],
                     "jsonrpc",
                 )?;
                 server.watch(self.classes.as_deref(), count, self.hello.as_deref()).await
@@ -84,6 +97,18 @@ async fn print_events(mut events: Subscription, count: u64) -> Outcome {
         match events.next().await {
             None | Some(Err(CallError::StreamLost(ConnectionError::Shutdown))) => break,
             Some(event) => print_json(&line(&event.map_err(failed)?))?,
+        }
+    }
+    Ok(())
+}
+
+async fn print_values(mut values: Values, count: u64) -> Outcome {
+    for _ in 0..count {
+        match values.next().await {
+            None | Some(Err(CallError::StreamLost(ConnectionError::Shutdown))) => break,
+            Some(value) => {
+                print_json(Json::new(&value.map_err(failed)?).map_err(failed)?.as_str())?
+            }
         }
     }
     Ok(())

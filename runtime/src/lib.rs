@@ -6,6 +6,7 @@
 //! | To | Start at |
 //! |---|---|
 //! | serve a protocol | [`Server`] |
+//! | serve several users, or as a system service | [`Server::policy`], [`Endpoint`] |
 //! | write a handler | [`Call`], [`Operation`], [`Answer`] |
 //! | publish events and state | [`Hub`] |
 //! | call a server | [`connect`], [`Connector`] |
@@ -14,6 +15,7 @@
 // Generated code names this crate `::seamwire`, and the built-ins are generated code too.
 extern crate self as seamwire;
 
+mod access;
 mod client;
 mod codec;
 pub mod export;
@@ -35,9 +37,10 @@ mod wire;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+pub use access::{Applicant, Credentials, Identity, Permit};
 pub use client::{
     CallError, Connection, ConnectionError, Connector, Notice, Observed, Reply, Running, Start,
-    Subscription, TypedClient, Wait, connect,
+    Subscription, TypedClient, Values, Wait, connect,
 };
 pub use failure::{Answer, Failure, NoError, SchemaError, Stopped};
 pub use hosting::Background;
@@ -47,6 +50,7 @@ pub use json::Json;
 pub use registry::Registry;
 pub use server::{
     Call, Counters, Incoming, Items, Listening, Operation, Server, Service, StartError,
+    StreamServer,
 };
 pub use transport::{Endpoint, RunningServer, running_servers};
 

@@ -16,6 +16,7 @@ pub mod codec {
 
 #[cfg(feature = "jsonrpc")]
 pub mod jsonrpc {
+    pub use crate::jsonrpc::asking::Coding;
     pub use crate::jsonrpc::client::{call, notify};
     pub use crate::jsonrpc::service::{Job, Request};
 }

@@ -111,6 +111,7 @@ pub enum Kind {
     Operation,
     ClientNotification,
     ServerNotification,
+    ServerMethod,
     Event,
     Export,
     Conversation,
@@ -123,7 +124,7 @@ impl Kind {
     /// The keyword that declares it.
     pub fn keyword(self) -> &'static str {
         match self {
-            Self::Method => "method",
+            Self::Method | Self::ServerMethod => "method",
             Self::Operation => "operation",
             Self::ClientNotification | Self::ServerNotification => "notification",
             Self::Event => "event",

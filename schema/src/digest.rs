@@ -163,7 +163,11 @@ impl Canon<'_> {
                     .maybe("yields", method.yields.as_ref().map(|item| self.ty(item)))
                     .list("requires", self.grants(&method.grants))
                     .list("throws", names(throws.filter(|decl| decl.layer <= self.layer).collect()))
-                    .flag("concurrent", method.concurrent),
+                    .flag("concurrent", method.concurrent)
+                    .maybe(
+                        "from",
+                        (method.sender == crate::model::Side::Server).then(|| "server".into()),
+                    ),
                 );
             } else if method.decl.layer < self.layer && throws.clone().any(mine) {
                 let added = names(throws.filter(|decl| mine(decl)).collect());

@@ -37,6 +37,11 @@ pub fn errors_of(method: &str) -> String {
     camel(method) + "Error"
 }
 
+/// What stands for a method from the server.
+pub fn request(method: &str) -> String {
+    camel(method) + "Request"
+}
+
 /// The trait that a server implements.
 pub fn handler(protocol: &str) -> String {
     camel(protocol) + "Handler"

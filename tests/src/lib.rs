@@ -13,3 +13,4 @@ seamwire::include_protocol!("talk");
 seamwire::include_protocol!("calc");
 seamwire::include_protocol!("calc_headers");
 seamwire::include_protocol!("narrow");
+seamwire::include_protocol!("lsp");

@@ -3,8 +3,10 @@
 mod additions;
 mod client;
 mod command;
+mod deployment;
 mod envelopes;
 mod exports;
+mod following;
 mod generated;
 mod hosting;
 mod jsonrpc;
@@ -12,6 +14,7 @@ mod ledger;
 mod manual;
 mod messages;
 mod operations;
+mod policy;
 mod projects;
 mod protocols;
 mod reference;

@@ -161,6 +161,7 @@ fn the_committed_reference_is_fresh_and_has_a_sample_for_every_method() {
         "schema/waos.seam",
         "schema/hyprune.seam",
         "hosts/hyprune/hyprune_fake.seam",
+        "examples/daemon/jobs.seam",
     ] {
         let schema = seamwire_schema::compile(repository().join(schema)).unwrap();
         let files = seamwire_codegen::generate(&schema, Target::Markdown);

@@ -44,7 +44,10 @@ impl Page<'_> {
         for method in schema.methods.iter().filter(|method| method.decl.layer == layer) {
             let errors: Vec<_> =
                 method.throws.iter().map(|&id| link("error", &schema[id].decl)).collect();
-            let mut facts = vec![self.requires(&method.grants)];
+            let mut facts = vec![match method.sender {
+                Side::Client => self.requires(&method.grants),
+                Side::Server => "From: the server, and the client answers it".to_owned(),
+            }];
             facts.extend((!errors.is_empty()).then(|| format!("Throws: {}", errors.join(", "))));
             facts.extend(method.concurrent.then(|| "Does not wait for earlier methods".to_owned()));
             self.start(

@@ -1,7 +1,7 @@
 //! Sample exchanges: `>` is what the client sends, and `<` what the server does.
 
 use seamwire_schema::model::{
-    Conversation, Flow, Method, Shape, Type, TypeId, TypeKind, Value, ValueId, WireKind,
+    Conversation, Flow, Method, Shape, Side, Type, TypeId, TypeKind, Value, ValueId, WireKind,
 };
 
 use super::Page;
@@ -34,19 +34,18 @@ impl Page<'_> {
             WireKind::Session => self.session_lines(method, params, result),
             _ => Some(jsonrpc_lines(method, params, result)),
         });
-        self.transcript(lines);
+        self.transcript(lines, method.sender);
     }
 
-    fn transcript(&mut self, lines: Option<Vec<Value>>) {
+    fn transcript(&mut self, lines: Option<Vec<Value>>, first: Side) {
         let Some(lines) = lines else {
             return self.add(
                 "No sample could be made. An `example` in the schema would give one.".to_owned(),
             );
         };
-        let marked = lines
-            .iter()
-            .enumerate()
-            .map(|(at, line)| format!("{} {line}\n", if at == 0 { '>' } else { '<' }));
+        let marked = lines.iter().enumerate().map(|(at, line)| {
+            format!("{} {line}\n", if (at == 0) == (first == Side::Client) { '>' } else { '<' })
+        });
         self.add(docs::fenced("text", &marked.collect::<String>()));
     }
 
@@ -115,6 +114,7 @@ impl Page<'_> {
             longest_way(&conversation.replies).into_iter().map(|name| message(server, name));
         self.transcript(
             [message(client, &conversation.decl.name)].into_iter().chain(replies).collect(),
+            Side::Client,
         );
     }
 }

@@ -1,12 +1,12 @@
-//! Where `wire jsonrpc` differs from `wire session`: its client, and positional parameters.
+//! Where `wire jsonrpc` differs from `wire session`: its client, positional parameters, and methods from the server.
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use seamwire_schema::model::{Shape, Type, TypeKind, WireKind};
+use seamwire_schema::model::{Method, Shape, Side, Type, TypeKind, WireKind};
 use seamwire_schema::names;
 
 use super::server::Handled;
-use super::{Module, deprecated, item, value};
+use super::{Module, attributes, deprecated, item, value};
 
 impl Module<'_> {
     /// What follows `seamwire` in the path to this wire's `Call` and `Service`.
@@ -57,6 +57,37 @@ impl Module<'_> {
                 }
             },
         ]
+    }
+
+    pub(super) fn requests(self) -> Vec<TokenStream> {
+        let asked_back = self.schema.methods.iter().filter(|method| method.sender == Side::Server);
+        asked_back.map(move |method| self.request(method)).collect()
+    }
+
+    fn request(self, method: &Method) -> TokenStream {
+        let (name, wire_name) = (item(&names::request(&method.decl.name)), &method.decl.wire_name);
+        let [(params, params_coding), (result, result_coding)] = [&method.params, &method.result].map(|ty| {
+            let codec = self.codec(ty, None);
+            (self.rust_type(ty, None), quote!((|value| __seam::encode(value, #codec), |json| __seam::decode(json, #codec))))
+        });
+        let (attributes, errors) = (
+            attributes(&method.decl),
+            self.errors_type(method).unwrap_or(quote!(::seamwire::NoError)),
+        );
+        quote! {
+            #attributes
+            #[derive(Clone, Copy, Debug)]
+            pub struct #name;
+
+            impl ::seamwire::jsonrpc::Request for #name {
+                const NAME: &'static str = #wire_name;
+                type Params = #params;
+                type Result = #result;
+                type Error = #errors;
+                const PARAMS: __seam::jsonrpc::Coding<#params> = #params_coding;
+                const RESULT: __seam::jsonrpc::Coding<#result> = #result_coding;
+            }
+        }
     }
 
     fn jsonrpc_method(self, handled: Handled<'_>) -> TokenStream {

@@ -112,7 +112,9 @@ impl Module<'_> {
         }
         if schema.wire.kind() == WireKind::JsonRpc {
             items.push(quote!(__seam::needs_jsonrpc!();));
-            items.extend(self.server().into_iter().chain(self.jsonrpc_client()));
+            items.extend(
+                self.server().into_iter().chain(self.jsonrpc_client()).chain(self.requests()),
+            );
         }
         if schema.wire.kind() == WireKind::Messages {
             items.extend(self.messages_server().into_iter().chain(self.messages_client()));

@@ -2,7 +2,7 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use seamwire_schema::model::{Decl, GrantId, Side};
+use seamwire_schema::model::{Decl, GrantId, Method, Side};
 
 use super::Module;
 
@@ -95,19 +95,17 @@ impl Module<'_> {
             let number = Literal::i64_unsuffixed(number);
             quote!(.number(#number))
         };
-        for method in &schema.methods {
+        let details = |method: &Method| {
             let errors: Vec<_> =
                 method.throws.iter().map(|&id| &schema[id].decl.wire_name).collect();
-            let (throws, concurrent) = (
-                (!errors.is_empty()).then(|| quote!(.throws(&[#(#errors),*]))),
-                method.concurrent.then(|| quote!(.concurrent())),
-            );
-            add(
-                if method.is_operation { quote!(Operation) } else { quote!(Method) },
-                &method.decl,
-                &method.grants,
-                quote!(#throws #concurrent),
-            );
+            let throws = (!errors.is_empty()).then(|| quote!(.throws(&[#(#errors),*])));
+            let concurrent = method.concurrent.then(|| quote!(.concurrent()));
+            quote!(#throws #concurrent)
+        };
+        let methods = |sender| schema.methods.iter().filter(move |method| method.sender == sender);
+        for method in methods(Side::Client) {
+            let kind = if method.is_operation { quote!(Operation) } else { quote!(Method) };
+            add(kind, &method.decl, &method.grants, details(method));
         }
         for (sender, kind) in
             [(Side::Client, quote!(ClientNotification)), (Side::Server, quote!(ServerNotification))]
@@ -116,6 +114,8 @@ impl Module<'_> {
                 add(kind.clone(), &notification.decl, &notification.grants, quote!());
             }
         }
+        methods(Side::Server)
+            .for_each(|method| add(quote!(ServerMethod), &method.decl, &[], details(method)));
         schema
             .events
             .iter()

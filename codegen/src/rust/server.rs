@@ -51,6 +51,7 @@ impl<'a> Module<'a> {
             .schema
             .methods
             .iter()
+            .filter(|method| method.sender == Side::Client)
             .map(Handled::Method)
             .chain(sent)
             .filter(move |each| self.owns(each.decl()));

@@ -2,19 +2,20 @@
 
 use std::future::poll_fn;
 use std::path::PathBuf;
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
-use std::{fmt, thread};
+use std::{fmt, io, thread};
 
-use super::driver::{Driver, Shared};
+use tokio::io::{AsyncRead, AsyncWrite};
+
+use super::driver::{Driver, LONGEST, Shared};
 use super::machine::{Machine, Settings};
+use super::route::{Dialling, Route, Token};
 use super::{Connection, ConnectionError, TypedClient, Wait};
 use crate::session::Resume;
 use crate::transport::pump::now;
 use crate::transport::token_path;
 
-/// Longer than any program runs, and short enough to add to any `Instant`.
-const LONGEST: Duration = Duration::from_secs(1 << 32);
 const NAME_BYTES: usize = 128;
 
 /// Connects the generated client `C` to the server at `socket`, with the defaults of [`Connector`].
@@ -26,15 +27,42 @@ pub async fn connect<C: TypedClient>(socket: impl Into<PathBuf>) -> Result<C, Co
 #[derive(Clone)]
 #[must_use]
 pub struct Connector {
-    socket: PathBuf,
-    token_file: PathBuf,
+    route: Route,
+    token: Token,
     settings: Settings,
 }
 
 impl Connector {
-    /// For the server at `socket`, whose token is in `<socket>.token`.
+    /// For the server at `socket`. Its token is read from `<socket>.token`, if that can be read.
     pub fn new(socket: impl Into<PathBuf>) -> Self {
         let socket = socket.into();
+        Self::by(Token::Beside(token_path(&socket)), Route::Socket(socket))
+    }
+
+    /// For a server behind streams that `dial` opens: at first, and again whenever one is lost.
+    pub fn dial<S, F>(dial: impl Fn() -> F + Send + Sync + 'static) -> Self
+    where
+        S: AsyncRead + AsyncWrite + Send + 'static,
+        F: Future<Output = io::Result<S>> + Send + 'static,
+    {
+        let boxed = move || -> Dialling {
+            let dialling = dial();
+            Box::pin(async { Ok(Box::pin(dialling.await?) as _) })
+        };
+        Self::by(Token::Given(String::new()), Route::Streams(Arc::new(boxed)))
+    }
+
+    /// For a server behind this one stream, such as a child's pipes. The session ends with it.
+    ///
+    /// Use [`connect`](Self::connect) with it: [`open`](Self::open) takes a second stream to learn a version other than 1.
+    pub fn stream(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> Self {
+        let stream = Mutex::new(Some(stream));
+        let used = || io::Error::new(io::ErrorKind::NotConnected, "the one stream has been used");
+        Self::dial(move || std::future::ready(crate::lock(&stream).take().ok_or_else(used)))
+            .reconnect_for(Duration::ZERO)
+    }
+
+    fn by(token: Token, route: Route) -> Self {
         let settings = Settings {
             version: None,
             name: None,
@@ -44,12 +72,17 @@ impl Connector {
             keep_session: false,
             credit: None,
         };
-        Self { token_file: token_path(&socket), socket, settings }
+        Self { route, token, settings }
     }
 
     /// Reads the token from another file.
     pub fn token_file(self, path: impl Into<PathBuf>) -> Self {
-        Self { token_file: path.into(), ..self }
+        Self { token: Token::File(path.into()), ..self }
+    }
+
+    /// Gives the token itself.
+    pub fn token(self, token: impl Into<String>) -> Self {
+        Self { token: Token::Given(token.into()), ..self }
     }
 
     /// Gives the server a name for its logs. Only the first 128 bytes are sent.
@@ -122,20 +155,16 @@ impl Connector {
         self,
         runtime: Option<tokio::runtime::Handle>,
     ) -> Result<Connection, ConnectionError> {
-        let Self { socket, token_file, settings } = self;
+        let Self { route, token, settings } = self;
         let shared = Arc::new(Shared::new(Machine::new(settings, now())));
-        let driver = Driver { shared: Arc::clone(&shared), socket: socket.clone(), token_file };
-        let thread =
-            match runtime {
-                Some(runtime) => {
-                    runtime.spawn(driver.run());
-                    None
-                }
-                None => Some(run_on_thread(driver).map_err(|error| ConnectionError::Io {
-                    path: socket,
-                    error: Arc::new(error),
-                })?),
-            };
+        let driver = Driver { shared: Arc::clone(&shared), route: route.clone(), token };
+        let thread = match runtime {
+            Some(runtime) => {
+                runtime.spawn(driver.run());
+                None
+            }
+            None => Some(run_on_thread(driver).map_err(|error| route.failed(error))?),
+        };
         let owner = super::connection::Owner::new(shared, thread);
         let welcome =
             poll_fn(|cx| owner.shared.look(|machine| machine.poll_welcome(cx.waker()))).await?;
@@ -151,8 +180,7 @@ fn run_on_thread(driver: Driver) -> std::io::Result<mpsc::Receiver<()>> {
         match tokio::runtime::Builder::new_current_thread().enable_all().build() {
             Ok(runtime) => runtime.block_on(driver.run()),
             Err(error) => {
-                let cause =
-                    ConnectionError::Io { path: driver.socket.clone(), error: Arc::new(error) };
+                let cause = driver.route.failed(error);
                 driver.shared.look(|machine| machine.end(cause));
             }
         }
@@ -162,6 +190,10 @@ fn run_on_thread(driver: Driver) -> std::io::Result<mpsc::Receiver<()>> {
 
 impl fmt::Debug for Connector {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Connector").field("socket", &self.socket).finish_non_exhaustive()
+        let mut shown = f.debug_struct("Connector");
+        if let Route::Socket(socket) = &self.route {
+            shown.field("socket", socket);
+        }
+        shown.finish_non_exhaustive()
     }
 }

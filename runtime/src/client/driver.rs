@@ -1,8 +1,6 @@
 //! tokio round the client: the one task that owns the socket, and connects again when it is lost.
 
 use std::future::poll_fn;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll, Waker};
@@ -12,13 +10,16 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::ConnectionError;
 use super::machine::Machine;
+use super::route::{Route, Token};
+use crate::hosting::unless;
 use crate::transport::pump::{Alarm, Pump, now};
 use crate::wire::lines::Lines;
 use crate::{lock, transport};
 
+/// Longer than any program runs, and short enough to add to any `Instant`.
+pub(super) const LONGEST: Duration = Duration::from_secs(1 << 32);
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
-const TOKEN_BYTES: u64 = 4096;
 
 /// The machine, as the handles and the driver share it.
 pub(super) struct Shared(Mutex<(Machine, Option<Waker>)>);
@@ -48,21 +49,14 @@ impl Shared {
 
 pub(super) struct Driver {
     pub(super) shared: Arc<Shared>,
-    pub(super) socket: PathBuf,
-    pub(super) token_file: PathBuf,
+    pub(super) route: Route,
+    pub(super) token: Token,
 }
 
 /// Whatever ends the driver, a panic or its runtime's end included, no call is left waiting.
 impl Drop for Driver {
     fn drop(&mut self) {
         self.shared.look(|machine| machine.end(ConnectionError::Closed));
-    }
-}
-
-fn failed(path: &Path) -> impl Fn(io::Error) -> ConnectionError {
-    move |error| match error.kind() {
-        io::ErrorKind::ConnectionReset | io::ErrorKind::BrokenPipe => ConnectionError::Dropped,
-        _ => ConnectionError::Io { path: path.to_owned(), error: Arc::new(error) },
     }
 }
 
@@ -105,19 +99,22 @@ impl Driver {
     }
 
     async fn connect(&self) -> Result<(), ConnectionError> {
-        let stream = transport::connect(&self.socket).await.map_err(failed(&self.socket))?;
-        // Read each time: with a restarted server's token, hello says that it has restarted.
-        let mut token = String::new();
-        (std::fs::File::open(&self.token_file)
-            .and_then(|file| file.take(TOKEN_BYTES).read_to_string(&mut token)))
-        .map_err(failed(&self.token_file))?;
-        self.shared.look(|machine| machine.handle_connected(token.trim().to_owned()));
-        self.exchange(stream).await
+        let failed = |error| self.route.failed(error);
+        match &self.route {
+            Route::Socket(path) => {
+                self.exchange(transport::connect(path).await.map_err(failed)?).await
+            }
+            Route::Streams(dial) => match unless(self.wait(LONGEST), dial()).await {
+                Some(stream) => self.exchange(stream.map_err(failed)?).await,
+                None => Ok(()),
+            },
+        }
     }
 
     /// `Ok` means that the machine has no more use for this connection.
     async fn exchange(&self, stream: impl AsyncRead + AsyncWrite) -> Result<(), ConnectionError> {
-        let stream = pin!(stream);
+        let (stream, token) = (pin!(stream), self.token.read()?);
+        self.shared.look(|machine| machine.handle_connected(token));
         let (mut pump, mut lines, mut alarm) =
             (Pump::new(stream), Lines::default(), Alarm::default());
         let mut can_write = true;
@@ -144,7 +141,7 @@ impl Driver {
                 if is_done {
                     return Poll::Ready(Ok(()));
                 }
-                match pump.poll_fill(cx, &mut lines).map_err(failed(&self.socket))? {
+                match pump.poll_fill(cx, &mut lines).map_err(|error| self.route.failed(error))? {
                     Poll::Ready(0) => return Poll::Ready(Err(ConnectionError::Dropped)),
                     Poll::Ready(_) => {}
                     Poll::Pending => std::task::ready!(

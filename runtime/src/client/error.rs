@@ -91,6 +91,8 @@ pub enum ConnectionError {
         /// What the system said.
         error: Arc<io::Error>,
     },
+    /// The program's own stream cannot be had or used.
+    Stream(Arc<io::Error>),
     /// The server said no: to the token, to a session that is gone, or to an ID that it has forgotten.
     Refused(Box<Fault>),
     /// The server speaks another major version.
@@ -131,6 +133,7 @@ impl Display for ConnectionError {
                 };
                 write!(f, "cannot use {}: {error}{advice}", path.display())
             }
+            Self::Stream(error) => write!(f, "the stream failed: {error}"),
             Self::Refused(fault) => fault.fmt(f),
             Self::VersionMismatch { client, server } => {
                 write!(

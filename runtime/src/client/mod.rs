@@ -10,7 +10,9 @@ mod driver;
 mod error;
 pub(crate) mod machine;
 mod reads;
+mod route;
 mod subscription;
+mod values;
 mod wait;
 
 pub use self::calls::{Reply, Running};
@@ -18,4 +20,5 @@ pub use self::connection::{Connection, Notice, TypedClient};
 pub use self::connector::{Connector, connect};
 pub use self::error::{CallError, ConnectionError};
 pub use self::subscription::{Observed, Start, Subscription};
+pub use self::values::Values;
 pub use self::wait::Wait;

@@ -1,15 +1,16 @@
 //! A task for each connection, until the server stops.
 
-use std::future::poll_fn;
+use std::collections::HashMap;
 use std::io;
 use std::pin::pin;
-use std::task::Poll;
 
 use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::{Limits, accept};
+use super::{Limits, accept, unless};
+use crate::Credentials;
+use crate::access::has_room;
 use crate::transport::{Acceptor, Stream};
 
 /// The sender of the receiver that `serve` is given is dropped when the server is told to stop.
@@ -17,34 +18,30 @@ pub(crate) async fn serve_connections<F: Future<Output = io::Result<()>> + Send 
     acceptor: Acceptor,
     stop: impl Future,
     limits: &Limits,
-    serve: impl Fn(Stream, watch::Receiver<()>) -> F,
+    serve: impl Fn(Stream, Credentials, watch::Receiver<()>) -> F,
 ) {
     let (mut connections, mut stop) = (JoinSet::new(), pin!(stop));
     let (is_serving, serving) = watch::channel(());
-    while let Some(stream) = unless(stop.as_mut(), accept(&acceptor)).await {
-        while connections.try_join_next().is_some() {}
-        if connections.len() >= limits.count("connections") {
+    let (mut users, each, peers) =
+        (HashMap::new(), limits.count("connections"), limits.count("peers").max(1));
+    while let Some((stream, credentials)) = unless(stop.as_mut(), accept(&acceptor)).await {
+        while let Some(ended) = connections.try_join_next_with_id() {
+            users.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id));
+        }
+        let user = u64::from(credentials.uid);
+        if !has_room(users.values().copied(), user, each, peers) {
             tracing::warn!("refused a connection over the limit");
             continue;
         }
-        let served = serve(stream, serving.clone());
-        connections.spawn(async move {
+        let served = serve(stream, credentials, serving.clone());
+        let task = connections.spawn(async move {
             served.await.unwrap_or_else(|error| tracing::debug!(%error, "a connection broke off"));
         });
+        users.insert(task.id(), user);
     }
     drop((acceptor, is_serving));
     let drained = async { while connections.join_next().await.is_some() {} };
     if timeout(limits.seconds("shutdown_seconds"), drained).await.is_err() {
         tracing::warn!("stopping with connections unfinished");
     }
-}
-
-/// What `work` gives, or `None` if `stop` completes first.
-pub(crate) async fn unless<T>(stop: impl Future, work: impl Future<Output = T>) -> Option<T> {
-    let (mut stop, mut work) = (pin!(stop), pin!(work));
-    poll_fn(|cx| match stop.as_mut().poll(cx) {
-        Poll::Ready(_) => Poll::Ready(None),
-        Poll::Pending => work.as_mut().poll(cx).map(Some),
-    })
-    .await
 }

@@ -5,6 +5,9 @@ mod connections;
 #[cfg(any(feature = "jsonrpc", feature = "messages"))]
 mod limits;
 
+use std::future::poll_fn;
+use std::pin::pin;
+use std::task::Poll;
 use std::thread;
 use std::time::Duration;
 
@@ -14,7 +17,7 @@ use tokio::sync::oneshot;
 #[cfg(any(feature = "jsonrpc", feature = "messages"))]
 pub(crate) use self::{connections::*, limits::Limits};
 use crate::transport::{Acceptor, Listener, Stream, stop_signal};
-use crate::{Endpoint, Registry, StartError};
+use crate::{Credentials, Endpoint, Registry, StartError};
 
 /// The pause after a failed accept, as when the process is out of descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
@@ -88,25 +91,42 @@ pub(crate) fn run_from_env(
         );
         return Ok(());
     };
+    run(async |stop| serve(endpoint, stop).await)
+}
+
+/// Runs `serve` on this thread. It is given what completes at SIGTERM or Ctrl-C.
+pub(crate) fn run(
+    serve: impl AsyncFnOnce(Stop) -> Result<(), StartError>,
+) -> Result<(), StartError> {
     let runtime = runtime()?;
     let served = runtime.block_on(async {
         let stop = stop_signal()
             .map_err(|error| StartError::new(format!("cannot catch signals: {error}")))?;
-        serve(endpoint, Box::pin(stop)).await
+        serve(Box::pin(stop)).await
     });
     runtime.shutdown_background();
     served
 }
 
 /// The next connection, however long the system refuses to give one.
-pub(crate) async fn accept(acceptor: &Acceptor) -> Stream {
+pub(crate) async fn accept(acceptor: &Acceptor) -> (Stream, Credentials) {
     loop {
         match acceptor.accept().await {
-            Ok(stream) => return stream,
+            Ok(accepted) => return accepted,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
                 tokio::time::sleep(ACCEPT_PAUSE).await;
             }
         }
     }
+}
+
+/// What `work` gives, or `None` if `stop` completes first.
+pub(crate) async fn unless<T>(stop: impl Future, work: impl Future<Output = T>) -> Option<T> {
+    let (mut stop, mut work) = (pin!(stop), pin!(work));
+    poll_fn(|cx| match stop.as_mut().poll(cx) {
+        Poll::Ready(_) => Poll::Ready(None),
+        Poll::Pending => work.as_mut().poll(cx).map(Some),
+    })
+    .await
 }

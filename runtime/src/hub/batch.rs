@@ -98,7 +98,9 @@ impl<'a> Batch<'a> {
             Step::Event(event) => Some(event),
             Step::Export(name, change) => {
                 let slot = published.exports.get_mut(name)?;
-                change.apply(slot).then(|| super::new_version(slot))?
+                change.apply(slot).then_some(())?;
+                self.hub.tell_of_export_change();
+                super::new_version(slot)
             }
         });
         let events = events.collect();

@@ -7,6 +7,8 @@ use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock};
 
+use tokio::sync::watch;
+
 pub use self::batch::Batch;
 use crate::codec::named;
 use crate::export::{Export, Handle};
@@ -16,7 +18,7 @@ use crate::session::{ExportInfo, ExportKind, OperationTerminalEvent, StateChange
 use crate::state::Grants;
 use crate::state::exports::{self, Catalogue, Slot};
 use crate::state::limits::Limits;
-use crate::state::log::{self, Log, Logged};
+use crate::state::log::{self, Audience, Log, Logged};
 use crate::state::snapshots::Snapshots;
 use crate::state::stamp::Stamp;
 use crate::state::streams::Streams;
@@ -39,6 +41,7 @@ struct Inner {
     cut: AtomicU64,
     /// The app sets the stamp itself, so it is more than `cut`.
     is_stamped: AtomicBool,
+    export_changes: watch::Sender<()>,
 }
 
 #[derive(Default)]
@@ -98,6 +101,17 @@ impl Hub {
     pub fn publish<E: Event>(&self, event: &E) -> Result<(), Invalid> {
         if let Some(event) = self.checked(event, None)? {
             self.log_change(&mut self.published(), vec![event]);
+        }
+        Ok(())
+    }
+
+    /// The same, for the streams of one user alone.
+    pub fn publish_for<E: Event>(&self, uid: u32, event: &E) -> Result<(), Invalid> {
+        if let Some(event) = self.checked(event, None)? {
+            self.log_change(
+                &mut self.published(),
+                vec![Logged { audience: Audience::User(uid), ..event }],
+            );
         }
         Ok(())
     }
@@ -166,14 +180,23 @@ impl Hub {
         if change(slot)? {
             let event = new_version(slot);
             self.log_change(&mut published, event.into_iter().collect());
+            self.tell_of_export_change();
         }
         Ok(())
     }
 
-    /// `owner` is the one session that may see it, if it is not for all.
-    pub(crate) fn operation_ended(&self, event: &OperationTerminalEvent, owner: Option<u64>) {
+    /// Hears of each change of an export from now on.
+    pub(crate) fn export_changes(&self) -> watch::Receiver<()> {
+        self.0.export_changes.subscribe()
+    }
+
+    fn tell_of_export_change(&self) {
+        let _ = self.0.export_changes.send(());
+    }
+
+    pub(crate) fn operation_ended(&self, event: &OperationTerminalEvent, audience: Audience) {
         if let Ok(logged) = logged(event, Some(event.operation_id.to_string()), Grants::default()) {
-            self.log(&mut self.published(), vec![Logged { owner, ..logged }]);
+            self.log(&mut self.published(), vec![Logged { audience, ..logged }]);
         }
     }
 
@@ -264,7 +287,13 @@ fn new_version(slot: &mut Slot) -> Option<Logged> {
 }
 
 fn logged<E: Event>(event: &E, name: Option<String>, grants: Grants) -> Result<Logged, Invalid> {
-    Ok(Logged { class: E::NAME, name, payload: Json::encode(named(), event)?, grants, owner: None })
+    Ok(Logged {
+        class: E::NAME,
+        name,
+        payload: Json::encode(named(), event)?,
+        grants,
+        audience: Audience::All,
+    })
 }
 
 impl fmt::Debug for Hub {

@@ -1,22 +1,23 @@
 //! Calling a server. A client never reconnects, and never sends a call twice.
 
-use std::collections::HashMap;
 use std::fmt;
 use std::io::{self, ErrorKind};
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{OwnedSemaphorePermit, Semaphore, SetOnce, broadcast, oneshot};
+use tokio::sync::{SetOnce, broadcast, oneshot};
 
+use super::CallError;
+use super::answering::Answering;
+use super::asking::{Asking, Request};
 use super::envelope::{self, Told};
 use super::framing::{FrameReader, Framing};
 use super::outbox::Outbox;
 use super::profile::{LIMITS, Profile};
-use super::{CallError, RpcError};
 use crate::codec::{self, Codec, Data, Reader};
 use crate::hosting::{Limits, unless};
-use crate::{Event, Invalid, Json, Notification, Registry, SchemaError, lock, transport};
+use crate::{Answer, Event, Invalid, Json, Notification, Registry, SchemaError, lock, transport};
 
 /// How many events each [`Events`] may fall behind by.
 const EVENTS: usize = 256;
@@ -54,12 +55,9 @@ fn start(stream: impl AsyncRead + AsyncWrite + Send + 'static, profile: Profile)
     let shared = Arc::new(Shared {
         profile,
         outbox: Outbox::new(profile),
-        in_flight: Arc::new(Semaphore::new(profile.requests_in_flight)),
-        calls: Mutex::new(Some(Calls {
-            events: broadcast::Sender::new(EVENTS),
-            waiting: HashMap::new(),
-            last_id: 0,
-        })),
+        asking: Asking::new(profile),
+        answering: Answering::new(profile),
+        events: Mutex::new(Some(broadcast::Sender::new(EVENTS))),
         end: SetOnce::new(),
     });
     let (reading, writing) = tokio::io::split(stream);
@@ -90,23 +88,15 @@ pub struct Connection {
 struct Shared {
     profile: Profile,
     outbox: Outbox,
-    in_flight: Arc<Semaphore>,
+    asking: Asking,
+    answering: Answering,
     /// `None` once the connection has ended.
-    calls: Mutex<Option<Calls>>,
+    events: Mutex<Option<broadcast::Sender<Arc<Incoming>>>>,
     end: SetOnce<io::Error>,
 }
 
-type Caller = oneshot::Sender<Result<Json, RpcError>>;
-
-struct Calls {
-    /// A call that is dropped keeps its place until its reply has come.
-    waiting: HashMap<u64, (Caller, Option<OwnedSemaphorePermit>)>,
-    last_id: u64,
-    events: broadcast::Sender<Arc<Incoming>>,
-}
-
 impl Shared {
-    async fn read(&self, stream: impl AsyncRead + Unpin) -> io::Result<()> {
+    async fn read(self: &Arc<Self>, stream: impl AsyncRead + Unpin) -> io::Result<()> {
         let broken = |cause: String| io::Error::new(ErrorKind::InvalidData, cause);
         let mut frames = FrameReader::new(stream, self.profile);
         for count in 1_usize.. {
@@ -118,21 +108,27 @@ impl Shared {
             let told = envelope::read_told(envelope::parse(body, &self.profile).map_err(broken)?);
             let told =
                 told.ok_or_else(|| broken("the server sent what is no reply or event".to_owned()))?;
-            let Some(calls) = &mut *lock(&self.calls) else { break };
             match told {
-                Told::Event { name, params } => {
-                    drop(calls.events.send(Arc::new(Incoming { name, params })))
+                Told::Event { id: None, name, params } => {
+                    drop(
+                        lock(&self.events)
+                            .as_ref()
+                            .map(|events| events.send(Arc::new(Incoming { name, params }))),
+                    );
+                }
+                Told::Event { id: Some(id), name, params } => {
+                    let (place, shared) = (self.answering.place().await, Arc::clone(self));
+                    tokio::spawn(async move {
+                        let reply = shared.answering.answer(&id, &name, params).await;
+                        drop((shared.outbox.send_when_room(&reply).await, place));
+                    });
                 }
                 Told::Reply { id, outcome } => {
-                    let id = id.as_str().and_then(|id| id.parse().ok());
-                    let Some((caller, _)) = id.and_then(|id| calls.waiting.remove(&id)) else {
+                    self.asking.answer(&id, outcome).map_err(|outcome| {
                         let error =
                             outcome.err().map(|error| format!(": {error}")).unwrap_or_default();
-                        return Err(broken(format!(
-                            "the server answered what was not asked{error}"
-                        )));
-                    };
-                    drop(caller.send(outcome));
+                        broken(format!("the server answered what was not asked{error}"))
+                    })?
                 }
             }
         }
@@ -142,7 +138,9 @@ impl Shared {
     fn finish(&self, cause: io::Error) {
         let _ = self.end.set(cause);
         self.outbox.close();
-        lock(&self.calls).take();
+        self.asking.end();
+        self.answering.end();
+        lock(&self.events).take();
     }
 
     async fn ended(&self) -> io::Error {
@@ -169,11 +167,23 @@ impl Connection {
 
     /// The events and notifications that come from now on. So call this before the method that starts them.
     pub fn events(&self) -> Events {
-        let receiver = lock(&self.shared.calls).as_ref().map(|calls| calls.events.subscribe());
+        let receiver = lock(&self.shared.events).as_ref().map(broadcast::Sender::subscribe);
         Events {
             receiver: receiver.unwrap_or_else(|| broadcast::channel(1).1),
             connection: self.clone(),
         }
+    }
+
+    /// From now on, answers the server's request `R` with `handler`. Each runs on a task of its own. A request
+    /// that has no handler gets -32601.
+    pub fn answer<R: Request, F>(
+        &self,
+        _: R,
+        handler: impl Fn(R::Params) -> F + Send + Sync + 'static,
+    ) where
+        F: Future<Output = Answer<R::Result, R::Error>> + Send,
+    {
+        self.shared.answering.set::<R, F>(handler);
     }
 
     /// Waits until the connection has ended, and says why.
@@ -196,28 +206,9 @@ pub async fn call<T, E: SchemaError>(
     params: Result<Json, Invalid>,
     decode: fn(&str) -> Result<T, Invalid>,
 ) -> Result<T, CallError<E>> {
-    let (params, (caller, reply)) = (params?, oneshot::channel());
-    let place = Arc::clone(&shared.in_flight).acquire_owned().await.ok();
-    shared.outbox.room().await;
-    if let Some(calls) = &mut *lock(&shared.calls) {
-        calls.last_id += 1;
-        shared.outbox.send(&envelope::request(
-            Some(calls.last_id),
-            method,
-            &params,
-            &shared.profile,
-        )?);
-        calls.waiting.insert(calls.last_id, (caller, place));
-    } else {
-        drop(caller);
-    }
-    match reply.await {
-        Ok(Ok(result)) => Ok(decode(result.as_str())?),
-        Ok(Err(error)) => Err(match error.declared(&shared.profile) {
-            Some(declared) => CallError::Declared(declared, error),
-            None => CallError::Other(error),
-        }),
-        Err(_) => Err(CallError::Lost(shared.ended().await)),
+    match shared.asking.ask(&shared.outbox, method, &params?, decode).await {
+        Some(outcome) => outcome,
+        None => Err(CallError::Lost(shared.ended().await)),
     }
 }
 

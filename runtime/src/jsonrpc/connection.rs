@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};
-use std::pin::pin;
 use std::sync::Arc;
 use std::task::{Context, Waker};
 
@@ -15,8 +14,8 @@ use super::dispatch::Frame;
 use super::envelope::{self, Asked, Refused};
 use super::framing::FrameReader;
 use super::profile::Profile;
+use super::source::{Source, take_if_reply};
 use super::{Peer, RpcError, Service};
-use crate::hosting::unless;
 
 pub(super) struct Intake<S> {
     service: Arc<S>,
@@ -49,24 +48,24 @@ impl<S: Service> Intake<S> {
 
     /// Takes requests until the peer has sent its last, or something that ends the connection.
     pub(super) async fn read(&mut self, stream: impl AsyncRead + Unpin) -> io::Result<()> {
-        let mut frames = FrameReader::new(stream, self.profile);
+        let mut source = Source::new(FrameReader::new(stream, self.profile), self.peer.clone());
         loop {
             self.peer.0.outbox.room().await;
             let is_hello = !self.is_greeted;
             let late = |_| io::Error::new(ErrorKind::TimedOut, "no hello within `hello_seconds`");
             let body = match is_hello {
-                true => timeout(self.profile.hello_time, frames.next()).await.map_err(late)??,
-                false => frames.next().await?,
+                true => timeout(self.profile.hello_time, source.next()).await.map_err(late)??,
+                false => source.next().await?,
             };
             let Some(body) = body else { return Ok(()) };
             match envelope::parse(body, &self.profile) {
+                Ok(text) if take_if_reply(text, &self.peer) => {}
                 Ok(text) => {
                     let frame = self.admit(text);
                     let place = match Arc::clone(&self.in_flight).try_acquire_owned() {
                         Ok(place) => Some(place),
                         Err(_) => {
-                            let freed = Arc::clone(&self.in_flight).acquire_owned();
-                            self.watching(&mut frames, freed).await.ok()
+                            source.meanwhile(Arc::clone(&self.in_flight).acquire_owned()).await.ok()
                         }
                     };
                     self.start(frame, place);
@@ -80,27 +79,13 @@ impl<S: Service> Intake<S> {
                 }
             }
             if is_hello {
-                // It decides whether anything more is read, and with which grants.
-                self.watching(&mut frames, self.settled()).await;
+                // It decides whether anything more is admitted, and with which grants.
+                source.meanwhile(self.settled()).await;
             }
             if self.is_last {
                 return Ok(());
             }
         }
-    }
-
-    /// Waits for `work`, and meanwhile notices if the peer leaves, since a handler may be waiting for that.
-    async fn watching<T>(
-        &self,
-        frames: &mut FrameReader<impl AsyncRead + Unpin>,
-        work: impl Future<Output = T>,
-    ) -> T {
-        let mut work = pin!(work);
-        if let Some(done) = unless(frames.ended(), &mut work).await {
-            return done;
-        }
-        let _ = self.peer.0.has_left.set(());
-        work.await
     }
 
     /// Waits until all that was admitted has been answered.

@@ -74,7 +74,7 @@ impl Frame {
             left.json_depth -= usize::from(self.is_batch);
             match envelope::check_limits(&reply, &left) {
                 Ok(()) => calls.push(call),
-                Err(cause) => (reply, has_failed) = (unsendable(id, &cause), true),
+                Err(cause) => (reply, has_failed) = (envelope::unsendable(id, &cause), true),
             }
             bytes += reply.len() + 1;
             replies.push(reply);
@@ -85,7 +85,7 @@ impl Frame {
             _ => {
                 let mut batch = format!("[{}]", replies.join(","));
                 if let Err(cause) = envelope::check_limits(&batch, &link.profile) {
-                    (batch, calls) = (unsendable("null", &cause), Vec::new());
+                    (batch, calls) = (envelope::unsendable("null", &cause), Vec::new());
                 }
                 link.outbox.send_when_room(&batch).await;
             }
@@ -97,11 +97,6 @@ impl Frame {
         // The panic hook has reported it, and the connection goes on.
         calls.iter().for_each(|call| drop(catch_unwind(AssertUnwindSafe(|| call.replied()))));
     }
-}
-
-fn unsendable(id: &str, cause: &str) -> String {
-    let cause = format!("the call ran, and its reply cannot be sent: {cause}");
-    envelope::failure(id, &RpcError::new(RpcError::INTERNAL, cause))
 }
 
 async fn run(service: &impl Service, call: &Call, asked: &Asked) -> Result<Json, RpcError> {

@@ -126,18 +126,31 @@ pub(super) fn read_request(text: &str, profile: &Profile) -> Result<Asked, Refus
 
 /// What a server sends.
 pub(super) enum Told {
-    Reply { id: Value, outcome: Result<Json, RpcError> },
-    Event { name: String, params: Json },
+    Reply {
+        id: Value,
+        outcome: Result<Json, RpcError>,
+    },
+    /// With an `id`, as JSON, it is a request.
+    Event {
+        id: Option<String>,
+        name: String,
+        params: Json,
+    },
 }
 
 pub(super) fn read_told(text: &str) -> Option<Told> {
     let json = |raw: &str| raw.parse::<Json>().ok();
     let mut object = Object::read(text)?;
     object.is_version_two().then_some(())?;
-    let Some(id) = object.take_as("id") else {
+    if let Some(name) = object.take_as("method") {
         let params = json(object.take("params").unwrap_or("{}"))?;
-        return Some(Told::Event { name: object.take_as("method")?, params });
-    };
+        return Some(Told::Event {
+            id: object.take("id").and_then(json).map(|id| id.to_string()),
+            name,
+            params,
+        });
+    }
+    let id = object.take_as("id")?;
     let outcome = match (object.take("result"), object.take("error")) {
         (Some(result), None) => Ok(json(result)?),
         (None, Some(error)) => {
@@ -156,6 +169,11 @@ pub(super) fn success(id: &str, result: &Json) -> String {
 
 pub(super) fn failure(id: &str, error: &RpcError) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{}}}"#, error.to_json())
+}
+
+pub(super) fn unsendable(id: &str, cause: &str) -> String {
+    let cause = format!("the call ran, and its reply cannot be sent: {cause}");
+    failure(id, &RpcError::new(RpcError::INTERNAL, cause))
 }
 
 /// A notification, if it has no `id`.

@@ -109,19 +109,7 @@ impl<R: AsyncRead + Unpin> FrameReader<R> {
         Self { stream, profile, buffer: Vec::new(), taken: 0 }
     }
 
-    /// Completes when the stream has ended, unless more than a frame's worth lies before that. It is
-    /// cancel-safe, and [`next`](Self::next) still gives all that it has read.
-    pub(super) async fn ended(&mut self) {
-        while self.buffer.len() < self.profile.frame_bytes + READ_BYTES {
-            let mut stream = (&mut self.stream).take(READ_BYTES as u64);
-            if !stream.read_buf(&mut self.buffer).await.is_ok_and(|count| count > 0) {
-                return;
-            }
-        }
-        std::future::pending().await
-    }
-
-    /// The next body, or `None` if the stream has ended between frames.
+    /// The next body, or `None` if the stream has ended between frames. It is cancel-safe.
     pub(super) async fn next(&mut self) -> io::Result<Option<&[u8]>> {
         let Profile { framing, frame_bytes, frame_time, .. } = self.profile;
         let (mut searched, mut deadline) = (0, None);

@@ -5,11 +5,14 @@
 //! | serve a protocol | [`Server`], with the generated service |
 //! | write a handler | [`Call`], [`Answer`](crate::Answer) |
 //! | send events | [`Peers`] to everyone, [`Peer`] to one |
+//! | ask a client something | [`Peer::request`], [`Connection::answer`] |
 //! | let clients keep a copy of some state | [`revisions`] |
 //! | give each client grants of its own | [`Tokens`], [`Peer::set_grants`] |
 //! | call a server | [`connect`], [`open`] |
 //! | call one that you have no generated code for | [`describe`], [`Connection::untyped`] |
 
+mod answering;
+pub(crate) mod asking;
 pub(crate) mod client;
 mod connection;
 mod description;
@@ -23,8 +26,10 @@ mod profile;
 pub mod revisions;
 mod server;
 pub(crate) mod service;
+mod source;
 mod tokens;
 
+pub use self::asking::Request;
 pub use self::client::{Client, Connection, Events, Incoming, connect, open};
 pub use self::description::{Description, describe};
 pub use self::error::{CallError, RpcError};

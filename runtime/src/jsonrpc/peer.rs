@@ -1,20 +1,21 @@
 //! What a handler can know of its callers, and tell them.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
+use std::{fmt, io};
 
 use tokio::sync::SetOnce;
 use tokio::time::Instant;
 
-use super::envelope;
+use super::asking::{Asking, Request};
 use super::outbox::Outbox;
 use super::profile::Profile;
+use super::{CallError, envelope};
 use crate::codec::Data;
 use crate::invalid::did_you_mean;
 use crate::registry::{Entry, Kind};
-use crate::{Event, Invalid, Json, Notification, Registry, lock};
+use crate::{Event, Identity, Invalid, Json, Notification, Registry, lock};
 
 /// One connection. Clones stand for the same one, and may outlive it.
 #[derive(Clone)]
@@ -22,12 +23,22 @@ pub struct Peer(pub(super) Arc<Link>);
 
 pub(super) struct Link {
     id: u64,
+    identity: Identity,
     pub(super) profile: Profile,
     pub(super) outbox: Outbox,
     pub(super) grants: Mutex<Vec<&'static str>>,
     /// The reply to the method of `opens_with` has been queued, or there is no such method.
     pub(super) is_open: AtomicBool,
-    pub(super) has_left: SetOnce<()>,
+    has_left: SetOnce<()>,
+    pub(super) asking: Asking,
+}
+
+impl Link {
+    /// No more can come from the peer.
+    pub(super) fn leave(&self) {
+        let _ = self.has_left.set(());
+        self.asking.end();
+    }
 }
 
 /// The schema's own spelling of each name.
@@ -46,21 +57,33 @@ pub(super) fn declared_grants(
 }
 
 impl Peer {
-    pub(super) fn new(profile: Profile, grants: Vec<&'static str>) -> Self {
+    pub(super) fn new(profile: Profile, identity: Identity, grants: Vec<&'static str>) -> Self {
         static LAST_ID: AtomicU64 = AtomicU64::new(0);
         Self(Arc::new(Link {
             id: LAST_ID.fetch_add(1, Ordering::Relaxed) + 1,
+            identity,
             profile,
             outbox: Outbox::new(profile),
             grants: Mutex::new(grants),
             is_open: AtomicBool::new(profile.opens_with.is_none()),
             has_left: SetOnce::new(),
+            asking: Asking::new(profile),
         }))
     }
 
     /// No other connection of this process has it.
     pub fn id(&self) -> u64 {
         self.0.id
+    }
+
+    /// Who it is.
+    pub fn identity(&self) -> &Identity {
+        &self.0.identity
+    }
+
+    /// Whether it has this grant.
+    pub fn has_grant(&self, grant: &str) -> bool {
+        lock(&self.0.grants).contains(&grant)
     }
 
     /// Whether it has all the grants that `entry` requires.
@@ -91,6 +114,22 @@ impl Peer {
             N::NAME,
             &Json::encode(<N as Data>::codec(), notification)?,
         )
+    }
+
+    /// Calls a `method … from server`, and waits for the peer's reply, however long that takes.
+    pub async fn request<R: Request>(
+        &self,
+        _: R,
+        params: R::Params,
+    ) -> Result<R::Result, CallError<R::Error>> {
+        let Link { asking, outbox, .. } = &*self.0;
+        let left = || {
+            CallError::Lost(io::Error::new(
+                io::ErrorKind::UnexpectedEof,
+                "the peer has left, or has sent over `frame_bytes` ahead of its reply",
+            ))
+        };
+        asking.ask(outbox, R::NAME, &R::PARAMS.0(&params)?, R::RESULT.1).await.ok_or_else(left)?
     }
 
     fn tell(&self, kind: Kind, name: &str, params: &Json) -> Result<(), Invalid> {

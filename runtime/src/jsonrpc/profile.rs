@@ -17,6 +17,7 @@ pub(super) const LIMITS: &[(&str, u64)] = &[
     ("unique_ids", 100_000),
     ("unsent_bytes", 16 << 20),
     ("connections", 64),
+    ("peers", 256),
     ("shutdown_seconds", 2),
 ];
 

@@ -10,27 +10,35 @@ use super::connection::Intake;
 use super::peer::declared_grants;
 use super::profile::{LIMITS, Profile};
 use super::{Peer, Peers, Service};
+use crate::access::Policy;
 use crate::hosting::{self, Limits, serve_connections, unless};
 use crate::registry::Kind;
-use crate::transport::{Acceptor, Listener};
-use crate::{Background, Endpoint, StartError, lock};
+use crate::transport::{self, Acceptor, Listener};
+use crate::{Applicant, Background, Credentials, Endpoint, Identity, Permit, StartError, lock};
 
 type Farewell = Box<dyn Fn(&Peer) + Send + Sync>;
 
 /// A server that is not running yet. There is no token: the socket's file decides who may connect, and
-/// other users are turned away.
+/// other users are turned away unless there is a [`policy`](Self::policy).
 pub struct Server<S> {
     service: Arc<S>,
     limits: Limits,
     peers: Peers,
     farewell: Option<Farewell>,
+    policy: Option<Policy>,
 }
 
 impl<S: Service> Server<S> {
     /// A server for one protocol.
     pub fn new(service: S) -> Self {
         let limits = Limits::new(LIMITS, service.registry());
-        Self { service: Arc::new(service), limits, peers: Peers::new(), farewell: None }
+        Self {
+            service: Arc::new(service),
+            limits,
+            peers: Peers::new(),
+            farewell: None,
+            policy: None,
+        }
     }
 
     /// Overrides a limit of the wire.
@@ -53,19 +61,26 @@ impl<S: Service> Server<S> {
         Self { farewell: Some(Box::new(farewell)), ..self }
     }
 
+    /// Asks `policy` about each connection to the socket, in place of the rule that only the server's own user gets
+    /// in, with the launcher's grants. `None` closes it. It must not block.
+    #[must_use]
+    pub fn policy(
+        self,
+        policy: impl Fn(&Applicant<'_>) -> Option<Permit> + Send + Sync + 'static,
+    ) -> Self {
+        Self { policy: Some(Policy(Box::new(policy))), ..self }
+    }
+
     /// Makes the socket, with mode 0600, and any missing folders, with 0700. It replaces a socket that a
     /// dead server left, and nothing else.
     pub fn listen(self, endpoint: &Endpoint) -> Result<Listening<S>, StartError> {
         let protocol = self.service.registry();
         // An endpoint has `read` unless it says otherwise, and a protocol on this wire need not declare that.
         let lacks_read = protocol.find(Kind::Grant, "read").is_none();
-        let listen = || {
-            let grants =
-                self.check(endpoint.grant_names().filter(|&name| !(lacks_read && name == "read")))?;
-            Listener::replace_if_dead(endpoint.socket(), protocol)
-                .map(|listener| (grants, listener))
-        };
-        let (grants, listener) = listen().map_err(|error| StartError::new(error.to_string()))?;
+        let grants =
+            self.check(endpoint.grant_names().filter(|&name| !(lacks_read && name == "read")));
+        let grants = grants.map_err(|error| StartError::new(error.to_string()))?;
+        let listener = Listener::open(endpoint, None, protocol, self.policy.is_some())?;
         Ok(Listening { server: self, grants, listener })
     }
 
@@ -74,10 +89,38 @@ impl<S: Service> Server<S> {
     pub fn run_from_env(self) -> Result<(), StartError> {
         let protocol = self.service.registry();
         hosting::run_from_env(protocol, async |endpoint, stop| {
-            let listening = self.listen(&endpoint)?;
-            let (socket, grants) = (listening.socket().display(), listening.grants.join(","));
-            eprintln!("{}: socket={socket} grants={grants}", protocol.name());
-            listening.serve(stop).await
+            self.announce_and_serve(&endpoint, stop).await
+        })
+    }
+
+    /// The same at `endpoint`, whatever the variable says.
+    pub fn run(self, endpoint: &Endpoint) -> Result<(), StartError> {
+        hosting::run(async |stop| self.announce_and_serve(endpoint, stop).await)
+    }
+
+    async fn announce_and_serve(
+        self,
+        endpoint: &Endpoint,
+        stop: impl Future,
+    ) -> Result<(), StartError> {
+        let (name, listening) = (self.service.registry().name(), self.listen(endpoint)?);
+        let grants = listening
+            .server
+            .policy
+            .as_ref()
+            .map_or(listening.grants.join(","), |_| "policy".to_owned());
+        eprintln!("{name}: socket={} grants={grants}", listening.socket().display());
+        listening.serve(stop).await
+    }
+
+    /// Serves one connection on standard input and output, until that ends or a signal comes. Nothing else may
+    /// write to stdout.
+    pub fn run_on_stdio(self, grants: &[&str]) -> Result<(), StartError> {
+        hosting::run(async |stop| {
+            let served = unless(stop, self.serve_stream(transport::stdio(), grants)).await;
+            served
+                .unwrap_or(Ok(()))
+                .map_err(|error| StartError::new(format!("stdio failed: {error}")))
         })
     }
 
@@ -87,8 +130,27 @@ impl<S: Service> Server<S> {
         stream: impl AsyncRead + AsyncWrite + Send + 'static,
         grants: &[&str],
     ) -> io::Result<()> {
-        self.converse(stream, self.check(grants.iter().copied())?, std::future::pending::<()>())
-            .await
+        let admitted = (Identity::default(), self.check(grants.iter().copied())?);
+        self.converse(stream, admitted, std::future::pending::<()>()).await
+    }
+
+    fn admit(
+        &self,
+        credentials: Credentials,
+        launcher_grants: Vec<&'static str>,
+    ) -> io::Result<(Identity, Vec<&'static str>)> {
+        let credentials = Some(credentials);
+        let Some(policy) = &self.policy else {
+            return Ok((Identity { credentials, name: None }, launcher_grants));
+        };
+        let permit =
+            policy.decide(&Applicant { credentials, has_launcher_token: false, token: "" });
+        let permit = permit.ok_or(io::ErrorKind::PermissionDenied)?;
+        let grants = self.check(permit.grants.iter().map(String::as_str));
+        let grants = grants.inspect_err(
+            |error| tracing::error!(%error, "the policy gave a grant that the schema lacks"),
+        )?;
+        Ok((permit.identity(credentials), grants))
     }
 
     fn check<'a>(&self, grants: impl Iterator<Item = &'a str>) -> io::Result<Vec<&'static str>> {
@@ -100,16 +162,16 @@ impl<S: Service> Server<S> {
     async fn converse(
         &self,
         stream: impl AsyncRead + AsyncWrite + Send + 'static,
-        grants: Vec<&'static str>,
+        (identity, grants): (Identity, Vec<&'static str>),
         stopping: impl Future,
     ) -> io::Result<()> {
-        let peer = Peer::new(Profile::new(self.service.registry(), &self.limits), grants);
+        let peer = Peer::new(Profile::new(self.service.registry(), &self.limits), identity, grants);
         let (reading, writing) = tokio::io::split(stream);
         let (link, seat) = (Arc::clone(&peer.0), Seat::take(&self.peers, &peer));
         let writer = tokio::spawn(async move { link.outbox.write_to(writing).await });
         let mut intake = Intake::new(Arc::clone(&self.service), peer.clone());
         let read = unless(unless(stopping, peer.0.outbox.dismissed()), intake.read(reading)).await;
-        let _ = peer.0.has_left.set(());
+        peer.0.leave();
         intake.settled().await;
         drop(seat);
         self.farewell.iter().for_each(|farewell| farewell(&peer));
@@ -119,9 +181,11 @@ impl<S: Service> Server<S> {
 
     async fn serve(self, acceptor: Acceptor, grants: Vec<&'static str>, stop: impl Future) {
         let server = Arc::new(self);
-        serve_connections(acceptor, stop, &server.limits, |stream, mut serving| {
+        serve_connections(acceptor, stop, &server.limits, |stream, credentials, mut serving| {
             let (server, grants) = (Arc::clone(&server), grants.clone());
-            async move { server.converse(stream, grants, serving.changed()).await }
+            async move {
+                server.converse(stream, server.admit(credentials, grants)?, serving.changed()).await
+            }
         })
         .await;
     }
@@ -141,7 +205,7 @@ impl Drop for Seat<'_> {
     fn drop(&mut self) {
         let Self(peers, peer) = self;
         lock(&peers.0).remove(&peer.id());
-        let _ = peer.0.has_left.set(());
+        peer.0.leave();
         peer.close();
     }
 }

@@ -79,7 +79,8 @@ impl<S: Service> Server<S> {
     /// error's kind is `AddrInUse`. Of several that start at once, exactly one succeeds.
     pub fn listen(self, socket: impl AsRef<Path>) -> io::Result<Listening<S>> {
         self.limits.check()?;
-        let listener = Listener::replace_if_dead(socket.as_ref(), S::Request::registry())?;
+        let listener =
+            Listener::take_over(socket.as_ref(), None, Default::default(), S::Request::registry())?;
         Ok(Listening { server: self, listener })
     }
 
@@ -149,7 +150,7 @@ impl<S: Service> Server<S> {
 
     async fn serve(self, acceptor: Acceptor, stop: impl Future) {
         let server = Arc::new(self);
-        serve_connections(acceptor, stop, &server.limits, |stream, serving| {
+        serve_connections(acceptor, stop, &server.limits, |stream, _, serving| {
             let server = Arc::clone(&server);
             async move { server.converse(stream, serving).await }
         })

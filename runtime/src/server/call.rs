@@ -20,7 +20,7 @@ use crate::failure::broken_contract;
 use crate::session::{self, Fault, OpItemNotification, OperationId};
 use crate::state::stamp::Stamp;
 use crate::wire::write::built_in;
-use crate::{Invalid, Json, Notification, Stopped, wire};
+use crate::{Identity, Invalid, Json, Notification, Stopped, wire};
 
 /// A connection that has said hello.
 pub(crate) struct Caller {
@@ -28,6 +28,7 @@ pub(crate) struct Caller {
     pub(super) session: Arc<Session>,
     pub(super) link: Link,
     pub(super) generation: u64,
+    pub(super) identity: Identity,
 }
 
 impl Caller {
@@ -48,6 +49,11 @@ impl Call {
     /// The ID of the caller's session.
     pub fn session_id(&self) -> &str {
         &self.caller.session.id
+    }
+
+    /// Who the caller is.
+    pub fn identity(&self) -> &Identity {
+        &self.caller.identity
     }
 
     /// Whether the caller holds a grant. Those that the method `requires` have been checked already.
@@ -138,6 +144,10 @@ impl Signal {
             self.acknowledged.fetch_max(items, Ordering::SeqCst);
             self.changed.notify_waiters();
         }
+    }
+
+    pub(super) fn acknowledge_all(&self) {
+        self.acknowledge(self.sent.load(Ordering::SeqCst));
     }
 
     pub(super) fn check(&self) -> Result<(), Stopped> {

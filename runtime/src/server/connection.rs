@@ -10,10 +10,11 @@ use std::task::{Context, Waker};
 use std::time::Instant;
 
 use super::call::Caller;
-use super::hello::{Refusal, greet};
+use super::hello::{Refusal, admit_one_liner, greet};
 use super::link::Link;
 use super::session::Attachment;
 use super::shared::{Shared, count};
+use crate::access::has_room;
 use crate::session::{
     self, Fault, StreamReason, StreamStatus, SubDataNotification, SubExpiredNotification,
 };
@@ -22,7 +23,7 @@ use crate::state::streams::{Delivery, Outlet};
 use crate::wire::lines::{Lines, TooLong};
 use crate::wire::request::{self, Envelope, Rejection};
 use crate::wire::write::built_in;
-use crate::{Notification, lock, wire};
+use crate::{Credentials, Identity, Notification, lock, wire};
 
 pub(crate) struct Connection {
     lines: Lines,
@@ -33,24 +34,28 @@ pub(crate) struct Connection {
 struct Peer {
     shared: Arc<Shared>,
     link: Link,
+    credentials: Option<Credentials>,
     caller: Option<Arc<Caller>>,
     /// Answers hello, once the commits of the session's earlier connection are done.
     welcoming: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
 }
 
 impl Connection {
-    pub(crate) fn new(shared: Arc<Shared>, now: Instant) -> Self {
-        let link = Link::new(shared.version, &shared.limits, now);
-        let mut pool = lock(&shared.pool);
-        if pool.pending.len() >= shared.limits.pending_connections {
-            pool.pending.pop_front().iter().for_each(Link::close);
+    pub(crate) fn new(shared: Arc<Shared>, credentials: Option<Credentials>, now: Instant) -> Self {
+        let (link, limits) = (Link::new(shared.version, &shared.limits, now), &shared.limits);
+        let (mut pool, account) =
+            (lock(&shared.pool), Identity { credentials, name: None }.account());
+        let holders = pool.pending.iter().map(|(_, holder)| *holder);
+        if !has_room(holders.clone(), account, limits.pending_connections, limits.peers) {
+            let oldest = holders.clone().position(|holder| holder == account).unwrap_or(0);
+            pool.pending.remove(oldest).iter().for_each(|(link, _)| link.close());
         }
-        pool.pending.push_back(link.clone());
+        pool.pending.push_back((link.clone(), account));
         drop(pool);
         Self {
             lines: Lines::default(),
             last_line: now,
-            peer: Peer { shared, link, caller: None, welcoming: None },
+            peer: Peer { shared, link, credentials, caller: None, welcoming: None },
         }
     }
 
@@ -101,8 +106,24 @@ impl Connection {
         self.last_line + self.peer.shared.limits.idle_line
     }
 
-    pub(crate) fn take_output(&self, empty: &mut Vec<u8>) {
+    pub(crate) fn take_output(&mut self, empty: &mut Vec<u8>) {
         self.peer.link.take_output(empty);
+        // A one-liner sends no acknowledgements or keepalives. That it takes its output stands for both.
+        if let Some(caller) = self.peer.one_liner().filter(|_| !empty.is_empty()) {
+            let state = caller.session.state();
+            state
+                .ledger
+                .running()
+                .filter_map(|(_, running)| running.signal.as_ref())
+                .for_each(|signal| signal.acknowledge_all());
+            drop(state);
+            self.last_line = self.peer.shared.platform.now();
+        }
+    }
+
+    /// Whether it must stay open after the peer's last byte. `echo` has ended long before its answer.
+    pub(crate) fn owes_answers(&self) -> bool {
+        self.peer.one_liner().is_some_and(|caller| caller.session.state().unfinished > 0)
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -117,6 +138,10 @@ impl Connection {
 }
 
 impl Peer {
+    fn one_liner(&self) -> Option<&Caller> {
+        self.caller.as_deref().filter(|caller| caller.session.is_one_liner())
+    }
+
     fn handle_line(&mut self, line: &[u8], now: Instant) {
         let Ok(line) = str::from_utf8(line) else {
             return self.reject_envelope(Rejection::Malformed("the line is not UTF-8".to_owned()));
@@ -139,16 +164,18 @@ impl Peer {
                 self.hello(id, params, now)
             }
             (Ok(envelope), None) => {
-                self.reject(
-                    envelope.id,
-                    Fault::of(session::AuthDenied, "the first request must be `sys.hello`"),
-                );
-                self.link.close();
+                match admit_one_liner(&self.shared, &self.link, self.credentials, now) {
+                    Ok(caller) => {
+                        self.caller = Some(Arc::new(caller));
+                        self.handle_line(line.as_bytes(), now);
+                    }
+                    Err(refusal) => self.refuse(envelope.id, refusal),
+                }
             }
             (Ok(envelope), Some(_)) if envelope.method == wire::HELLO => {
                 self.reject(
                     envelope.id,
-                    Fault::of(session::AuthDenied, "this connection has said hello already"),
+                    Fault::of(session::AuthDenied, "hello comes first, and once"),
                 );
             }
             (Ok(envelope), Some(caller)) => {
@@ -161,7 +188,7 @@ impl Peer {
     }
 
     fn hello(&mut self, id: u64, params: Option<&str>, now: Instant) {
-        match greet(&self.shared, &self.link, params, now) {
+        match greet(&self.shared, &self.link, self.credentials, params, now) {
             Ok((caller, welcome)) => {
                 let caller = Arc::clone(self.caller.insert(Arc::new(caller)));
                 self.welcoming = Some(Box::pin(async move {
@@ -169,13 +196,15 @@ impl Peer {
                     caller.link.send(|out| out.success(id, &built_in(&welcome), None));
                 }));
             }
-            Err(refusal) => {
-                if let Refusal::Fault(fault) = refusal {
-                    self.reject(Some(id), fault);
-                }
-                self.link.close();
-            }
+            Err(refusal) => self.refuse(Some(id), refusal),
         }
+    }
+
+    fn refuse(&self, id: Option<u64>, refusal: Refusal) {
+        if let Refusal::Fault(fault) = refusal {
+            self.reject(id, fault);
+        }
+        self.link.close();
     }
 
     fn reject_envelope(&self, rejection: Rejection) {
@@ -253,15 +282,24 @@ impl Drop for Peer {
         link.close();
         link.take_output(&mut Vec::new());
         let mut pool = lock(&shared.pool);
-        pool.pending.retain(|other| other != link);
-        pool.greeted.retain(|other| other != link);
+        pool.pending.retain(|(other, _)| other != link);
+        pool.greeted.retain(|(other, _)| other != link);
         drop(pool);
         let Some(caller) = caller else { return };
         let mut state = caller.session.state();
+        let now = shared.platform.now();
         if link.is_current() {
-            state.fence(Attachment::Detached { since: shared.platform.now() }, "connection.lost");
+            let next = if caller.session.is_one_liner() {
+                Attachment::Ended
+            } else {
+                Attachment::Detached { since: now }
+            };
+            state.fence(next, "connection.lost");
         }
         drop(state);
         shared.hub.published().streams.handle_outlet_lost(link, StreamReason::ConnectionLost, true);
+        if caller.session.is_one_liner() {
+            shared.sweep_sessions(&mut lock(&shared.sessions), now);
+        }
     }
 }

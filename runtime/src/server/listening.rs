@@ -20,7 +20,7 @@ use crate::transport::{Acceptor, Listener};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(10);
 /// How long a stopping server waits for its handlers and its last writes.
-const GRACE: Duration = Duration::from_secs(2);
+pub(super) const GRACE: Duration = Duration::from_secs(2);
 
 /// A server whose socket and token file exist. Dropping it removes them.
 ///
@@ -73,7 +73,10 @@ impl Listening {
 
 impl fmt::Display for Listening {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let grants = self.shared.routes.grant_names(self.shared.grants).join(",");
+        let grants = match self.shared.policy {
+            Some(_) => "policy".to_owned(),
+            None => self.shared.routes.grant_names(self.shared.grants).join(","),
+        };
         write!(
             f,
             "socket={} grants={grants} instance={}",
@@ -90,9 +93,9 @@ impl fmt::Debug for Listening {
 }
 
 /// Ends the server's work even if `serve` is dropped before its time.
-struct Stopping<'a>(&'a Shared);
+pub(super) struct Stopping(pub(super) Arc<Shared>);
 
-impl Drop for Stopping<'_> {
+impl Drop for Stopping {
     fn drop(&mut self) {
         self.0.shut_down();
         self.0.abandon_work();
@@ -100,7 +103,7 @@ impl Drop for Stopping<'_> {
 }
 
 async fn serve(shared: Arc<Shared>, acceptor: Acceptor, stop: impl Future) {
-    let _stopping = Stopping(&shared);
+    let _stopping = Stopping(Arc::clone(&shared));
     let mut connections = JoinSet::new();
     {
         let mut sweeps = interval(SWEEP_EVERY);
@@ -121,18 +124,23 @@ async fn serve(shared: Arc<Shared>, acceptor: Acceptor, stop: impl Future) {
     shared.shut_down();
     let drained = async {
         while connections.join_next().await.is_some() {}
-        while !shared.is_idle() {
-            sleep(Duration::from_millis(5)).await;
-        }
+        drain(&shared).await;
     };
     if timeout(GRACE, drained).await.is_err() {
         tracing::warn!("stopping with work unfinished");
     }
 }
 
+pub(super) async fn drain(shared: &Shared) {
+    while !shared.is_idle() {
+        sleep(Duration::from_millis(5)).await;
+    }
+}
+
 async fn accept(shared: &Arc<Shared>, acceptor: Acceptor, connections: &mut JoinSet<()>) {
     loop {
-        let served = shell::serve_stream(Arc::clone(shared), hosting::accept(&acceptor).await);
+        let (stream, credentials) = hosting::accept(&acceptor).await;
+        let served = shell::serve_stream(Arc::clone(shared), stream, Some(credentials));
         let logged = async {
             served.await.unwrap_or_else(|error| tracing::debug!(%error, "lost a connection"))
         };

@@ -21,6 +21,7 @@ mod shared;
 mod shell;
 #[cfg(test)]
 mod simulation;
+mod streams;
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -36,12 +37,14 @@ pub use self::service::Service;
 pub use self::shared::Counters;
 pub(crate) use self::shared::Platform;
 use self::shared::Shared;
+pub use self::streams::StreamServer;
+use crate::access::Policy;
 use crate::codec::Alias;
 use crate::registry::Kind;
 use crate::session::{Fault, InstanceId, SessionService};
 use crate::state::limits::Limits;
-use crate::transport::Listener;
-use crate::{Background, Endpoint, Hub, hex, hosting};
+use crate::transport::{self, Listener};
+use crate::{Applicant, Background, Endpoint, Hub, Permit, hex, hosting};
 
 /// The largest number that JSON carries exactly, which hello must be able to report.
 const LARGEST_LIMIT: u64 = (1 << 53) - 1;
@@ -56,11 +59,16 @@ const LARGEST_LIMIT: u64 = (1 << 53) - 1;
 /// | is nothing but the server | [`run_from_env`](Self::run_from_env) |
 /// | has a main loop of its own | [`spawn_from_env`](Self::spawn_from_env) |
 /// | has a tokio runtime | [`listen_from_env`](Self::listen_from_env), then [`Listening::serve`] |
+/// | is a daemon that chooses its own socket | [`run`](Self::run), or [`listen`](Self::listen) |
+/// | is started by its client, on pipes | [`run_on_stdio`](Self::run_on_stdio) |
+/// | brings streams of its own | [`for_streams`](Self::for_streams) |
 pub struct Server {
     services: Vec<Box<dyn Service>>,
     hub: Hub,
     limits: Vec<(String, u64)>,
     screen: Option<Box<Screen>>,
+    policy: Option<Policy>,
+    takes_one_liners: bool,
 }
 
 impl Server {
@@ -68,7 +76,14 @@ impl Server {
     pub fn new(service: impl Service) -> Self {
         let services: Vec<Box<dyn Service>> =
             vec![Box::new(SessionService::new(built_in::BuiltIns)), Box::new(service)];
-        Self { services, hub: Hub::new(), limits: Vec::new(), screen: None }
+        Self {
+            services,
+            hub: Hub::new(),
+            limits: Vec::new(),
+            screen: None,
+            policy: None,
+            takes_one_liners: false,
+        }
     }
 
     /// Also serves a protocol that `extends` this one.
@@ -105,13 +120,73 @@ impl Server {
         self
     }
 
+    /// Asks `policy` about each hello, in place of the rule that only the server's own user gets in, with the
+    /// launcher's token and grants. `None` refuses the peer. It must not block.
+    ///
+    /// A resume is asked about too. It needs the same peer, with at least the grants that the session has.
+    #[must_use]
+    pub fn policy(
+        self,
+        policy: impl Fn(&Applicant<'_>) -> Option<Permit> + Send + Sync + 'static,
+    ) -> Self {
+        Self { policy: Some(Policy(Box::new(policy))), ..self }
+    }
+
+    /// Takes requests with no hello, as from `echo … | socat`. They come with no token, and cannot be retried.
+    ///
+    /// The policy decides on them. With none, whoever can connect as the server's own user gets the launcher's grants.
+    #[must_use]
+    pub fn one_liners(self) -> Self {
+        Self { takes_one_liners: true, ..self }
+    }
+
     /// Makes the socket and the token file. Nothing is answered until the result is served.
     pub fn listen(self, endpoint: &Endpoint) -> Result<Listening, StartError> {
         let platform: Arc<dyn Platform> = Arc::new(shell::Tokio);
-        let token = random_hex::<32>(&*platform)?;
+        let token = endpoint.is_own().then(|| random_hex::<32>(&*platform)).transpose()?;
         let plan = self.plan(endpoint.grant_names())?;
-        let listener = Listener::bind(endpoint.socket(), &token, plan.routes.protocol())?;
+        let listener = Listener::open(
+            endpoint,
+            token.as_deref(),
+            plan.routes.protocol(),
+            plan.policy.is_some(),
+        )?;
         Ok(Listening::new(plan.start(token, platform)?, listener))
+    }
+
+    /// Serves at `endpoint` on this thread, until SIGTERM or Ctrl-C. It says on stderr where it listens.
+    pub fn run(self, endpoint: &Endpoint) -> Result<(), StartError> {
+        hosting::run(async |stop| self.announce_and_serve(endpoint, stop).await)
+    }
+
+    async fn announce_and_serve(
+        self,
+        endpoint: &Endpoint,
+        stop: impl Future,
+    ) -> Result<(), StartError> {
+        let (name, listening) = (self.services[1].registry().name(), self.listen(endpoint)?);
+        eprintln!("{name}: {listening}");
+        listening.serve(stop).await
+    }
+
+    /// Starts with no socket and no token. Unless there is a policy, every stream that it is given gets `grants`.
+    pub fn for_streams(self, grants: &[&str]) -> Result<StreamServer, StartError> {
+        self.plan(grants.iter().copied())?
+            .start(None, Arc::new(shell::Tokio))
+            .map(StreamServer::new)
+    }
+
+    /// Serves one connection on standard input and output, until that ends or a signal comes. Nothing else may
+    /// write to stdout.
+    pub fn run_on_stdio(self, grants: &[&str]) -> Result<(), StartError> {
+        let server = self.for_streams(grants)?;
+        hosting::run(async |stop| {
+            let served = hosting::unless(stop, server.serve(transport::stdio(), None)).await;
+            server.stop().await;
+            served
+                .unwrap_or(Ok(()))
+                .map_err(|error| StartError::new(format!("stdio failed: {error}")))
+        })
     }
 
     /// Listens where the protocol's environment variable says, or returns `None` if it is off.
@@ -132,9 +207,7 @@ impl Server {
     pub fn run_from_env(self) -> Result<(), StartError> {
         let protocol = self.services[1].registry();
         hosting::run_from_env(protocol, async |endpoint, stop| {
-            let listening = self.listen(&endpoint)?;
-            eprintln!("{}: {listening}", protocol.name());
-            listening.serve(stop).await
+            self.announce_and_serve(&endpoint, stop).await
         })
     }
 
@@ -167,6 +240,8 @@ impl Server {
             limits,
             hub: self.hub,
             screen: self.screen,
+            policy: self.policy,
+            takes_one_liners: self.takes_one_liners,
         })
     }
 }
@@ -177,15 +252,18 @@ pub(crate) struct Plan {
     limits: BTreeMap<&'static str, u64>,
     hub: Hub,
     screen: Option<Box<Screen>>,
+    policy: Option<Policy>,
+    takes_one_liners: bool,
 }
 
 impl Plan {
     pub(crate) fn start(
         self,
-        token: String,
+        token: Option<String>,
         platform: Arc<dyn Platform>,
     ) -> Result<Arc<Shared>, StartError> {
-        let Self { routes, grants, limits: limit_values, hub, screen } = self;
+        let Self { routes, grants, limits: limit_values, hub, screen, policy, takes_one_liners } =
+            self;
         let limits = Limits::new(&limit_values);
         Ok(Arc::new(Shared {
             version: routes.protocol().version().parse().unwrap_or_default(),
@@ -198,6 +276,8 @@ impl Plan {
             limit_values,
             hub,
             screen,
+            policy,
+            takes_one_liners,
             platform,
             sessions: Default::default(),
             pool: Default::default(),

@@ -20,6 +20,7 @@ use crate::session::{
     self, Fault, OpCompletedNotification, OperationState, OperationTerminalEvent, Receipt,
 };
 use crate::state::ledger::{Outcome, Progress};
+use crate::state::log::Audience;
 use crate::state::stamp::{Stamp, append_fields};
 use crate::wire::write::built_in;
 use crate::{Json, Notification};
@@ -124,13 +125,16 @@ impl Work {
         if *id != 0 {
             caller.link.answered(*id);
         }
-        if self.job.signal.is_some() {
+        if self.job.signal.is_some() && !caller.session.is_one_liner() {
             let is_for_all = shared.routes.protocol().option("terminal_events") == Some("everyone");
             let event =
                 OperationTerminalEvent { operation_id: caller.operation_id(*id), state: ended };
-            shared
-                .hub
-                .operation_ended(&event, (!is_for_all).then_some(caller.session.viewer.session));
+            let audience = if is_for_all {
+                Audience::All
+            } else {
+                Audience::Session(caller.session.viewer.session)
+            };
+            shared.hub.operation_ended(&event, audience);
         }
         next
     }
@@ -167,8 +171,11 @@ pub(super) fn result_and_error(result: &Encoded) -> (Json, Option<Fault>) {
 }
 
 impl Call {
-    /// Sends an operation's receipt, once.
+    /// Sends an operation's receipt, once. A one-liner gets only the outcome.
     pub(super) fn accept(&self) {
+        if self.caller.session.is_one_liner() {
+            return;
+        }
         let mut state = self.caller.session.state();
         let next_id = state.ledger.next_id();
         if let Some(entry) = state.ledger.get(self.id)

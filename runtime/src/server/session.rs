@@ -9,17 +9,20 @@ use super::gate::Gate;
 use super::link::Link;
 use super::runner::Work;
 use super::shared::Shared;
-use crate::lock;
 use crate::session::{Liveness, SessionId, StreamReason};
 use crate::state::Viewer;
 use crate::state::ledger::Ledger;
 use crate::state::limits::Limits;
 use crate::state::stamp::Stamp;
+use crate::{Identity, lock};
 
 pub(crate) struct Session {
     pub(super) id: SessionId,
     pub(super) viewer: Viewer,
-    pub(super) credential: String,
+    /// As it was when the session was created.
+    pub(super) identity: Identity,
+    /// `None` for a one-liner's, which nobody is told of and which ends with its connection.
+    pub(super) credential: Option<String>,
     pub(super) gate: Gate,
     state: Mutex<State>,
 }
@@ -56,7 +59,13 @@ pub(super) struct Running {
 }
 
 impl Session {
-    pub(super) fn new(id: SessionId, viewer: Viewer, credential: String, link: Link) -> Self {
+    pub(super) fn new(
+        id: SessionId,
+        viewer: Viewer,
+        identity: Identity,
+        credential: Option<String>,
+        link: Link,
+    ) -> Self {
         let state = State {
             generation: 1,
             attachment: Attachment::Attached(link),
@@ -65,7 +74,11 @@ impl Session {
             turn_taken: false,
             queue: VecDeque::new(),
         };
-        Self { id, viewer, credential, gate: Gate::default(), state: Mutex::new(state) }
+        Self { id, viewer, identity, credential, gate: Gate::default(), state: Mutex::new(state) }
+    }
+
+    pub(super) fn is_one_liner(&self) -> bool {
+        self.credential.is_none()
     }
 
     pub(super) fn state(&self) -> MutexGuard<'_, State> {

@@ -10,6 +10,7 @@ use super::link::Link;
 use super::routes::Routes;
 use super::screen::Screen;
 use super::session::Session;
+use crate::access::Policy;
 use crate::session::{InstanceId, StreamReason, SysShutdownNotification};
 use crate::state::Grants;
 use crate::state::limits::Limits;
@@ -26,9 +27,12 @@ pub(crate) struct Shared {
     pub(super) routes: Routes,
     pub(super) version: u32,
     pub(super) instance: InstanceId,
-    pub(super) token: String,
-    /// What the launcher gave, which is what every session gets.
+    /// `None` if the server has made no socket to put one beside.
+    pub(super) token: Option<String>,
+    /// What the launcher gave, which is what every session gets unless there is a policy.
     pub(super) grants: Grants,
+    pub(super) policy: Option<Policy>,
+    pub(super) takes_one_liners: bool,
     pub(super) limits: Limits,
     pub(super) limit_values: BTreeMap<&'static str, u64>,
     pub(super) export_digest: String,
@@ -41,12 +45,13 @@ pub(crate) struct Shared {
     pub(super) tally: Tally,
 }
 
-/// The open connections. Those that have not said hello cannot take a session's place.
+/// The open connections. Those that have not said hello cannot take a session's place. Each comes
+/// with the account that it is counted under.
 #[derive(Default)]
 pub(super) struct Pool {
     /// Oldest first.
-    pub(super) pending: VecDeque<Link>,
-    pub(super) greeted: Vec<Link>,
+    pub(super) pending: VecDeque<(Link, u64)>,
+    pub(super) greeted: Vec<(Link, u64)>,
 }
 
 #[derive(Default)]
@@ -137,10 +142,10 @@ impl Shared {
     /// Tells every client, closes every connection and cancels every operation.
     pub(super) fn shut_down(&self) {
         let Pool { pending, greeted } = std::mem::take(&mut *lock(&self.pool));
-        for link in &greeted {
+        for (link, _) in &greeted {
             link.send(|out| out.notification(SysShutdownNotification::NAME, b"{}", None));
         }
-        pending.iter().chain(&greeted).for_each(Link::close);
+        pending.iter().chain(&greeted).for_each(|(link, _)| link.close());
         let sessions: Vec<_> = lock(&self.sessions).values().cloned().collect();
         for session in sessions {
             session.end(self, "instance.shutdown", StreamReason::ConnectionLost);

@@ -11,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::connection::Connection;
 use super::shared::{Platform, Shared};
+use crate::Credentials;
 use crate::transport::pump::{Alarm, Pump, now};
 
 pub(super) struct Tokio;
@@ -33,9 +34,10 @@ impl Platform for Tokio {
 pub(super) async fn serve_stream(
     shared: Arc<Shared>,
     stream: impl AsyncRead + AsyncWrite,
+    credentials: Option<Credentials>,
 ) -> io::Result<()> {
     let write_timeout = shared.limits.write;
-    let mut connection = Connection::new(shared, now());
+    let mut connection = Connection::new(shared, credentials, now());
     let stream = pin!(stream);
     let mut pump = Pump::new(stream);
     let mut alarm = Alarm::default();
@@ -45,7 +47,8 @@ pub(super) async fn serve_stream(
             let now = now();
             let wants_input = connection.advance(now, cx);
             // Read before the output is taken, so that nothing queued ahead of the close is lost.
-            let is_over = connection.is_closed() || (at_end && wants_input);
+            let is_over =
+                connection.is_closed() || (at_end && wants_input && !connection.owes_answers());
             let wrote = pump.poll_flush(cx, now, |empty| connection.take_output(empty))?;
             if is_over && wrote.is_ready() {
                 return Poll::Ready(Ok(()));

@@ -40,6 +40,11 @@ impl Items {
         self.bytes + self.list.len().max(1) + 1
     }
 
+    pub(crate) fn to_json(&self) -> Result<Json, crate::Invalid> {
+        let items: Vec<_> = self.list.iter().map(|item| item.as_str()).collect();
+        Json::from_bytes(format!("[{}]", items.join(",")).into_bytes())
+    }
+
     /// `range` must lie within the items.
     pub(crate) fn splice(&mut self, range: std::ops::Range<usize>, with: Vec<Arc<Json>>) {
         let size =

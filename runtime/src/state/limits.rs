@@ -29,7 +29,7 @@ macro_rules! limits {
 
 limits! {
     counts:
-        sessions, connections, pending_connections, requests_in_flight, duplicate_waiters,
+        peers, sessions, connections, pending_connections, requests_in_flight, duplicate_waiters,
         ledger_entries, ledger_bytes, line_bytes, queued_lines, queued_bytes, item_window,
         streams, stream_records, stream_bytes, stream_record_bytes, stream_credit_max,
         store_handles, store_snapshot_bytes, store_page_bytes, collection_items;

@@ -17,8 +17,15 @@ pub(crate) struct Logged {
     pub(crate) name: Option<String>,
     pub(crate) payload: Json,
     pub(crate) grants: Grants,
-    /// The one session that may see it, if it is not for all.
-    pub(crate) owner: Option<u64>,
+    pub(crate) audience: Audience,
+}
+
+/// Who may see an event, among those that have its grants.
+#[derive(Clone, Copy)]
+pub(crate) enum Audience {
+    All,
+    User(u32),
+    Session(u64),
 }
 
 impl Logged {
@@ -27,7 +34,12 @@ impl Logged {
     }
 
     pub(crate) fn is_visible_to(&self, viewer: Viewer) -> bool {
-        viewer.grants.covers(self.grants) && self.owner.is_none_or(|owner| owner == viewer.session)
+        viewer.grants.covers(self.grants)
+            && match self.audience {
+                Audience::All => true,
+                Audience::User(uid) => viewer.uid == Some(uid),
+                Audience::Session(session) => viewer.session == session,
+            }
     }
 }
 

@@ -24,4 +24,7 @@ impl Grants {
 pub(crate) struct Viewer {
     pub(crate) session: u64,
     pub(crate) grants: Grants,
+    /// What its peer's limits are counted under.
+    pub(crate) account: u64,
+    pub(crate) uid: Option<u32>,
 }

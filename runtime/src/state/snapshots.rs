@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use super::Viewer;
 use super::exports::Items;
 use super::limits::Limits;
 use crate::codec::canonical;
@@ -17,6 +18,7 @@ pub(crate) struct Frozen {
 struct Held {
     number: u64,
     session: u64,
+    account: u64,
     expires: Instant,
     /// Its last page was read, so it may give way to a new one before its time is up.
     read_through: bool,
@@ -34,7 +36,7 @@ impl Snapshots {
     /// Returns the handle, or the name of the limit that is in the way.
     pub(crate) fn hold(
         &mut self,
-        session: u64,
+        Viewer { session, account, .. }: Viewer,
         frozen: Frozen,
         limits: &Limits,
         now: Instant,
@@ -45,14 +47,15 @@ impl Snapshots {
         {
             self.release(|held| held.session == session).ok_or("store_handles")?;
         }
-        while self.bytes() + frozen.items.json_bytes() > limits.store_snapshot_bytes {
-            self.release(|_| true).ok_or("store_snapshot_bytes")?;
+        while self.bytes(account) + frozen.items.json_bytes() > limits.store_snapshot_bytes {
+            self.release(|held| held.account == account).ok_or("store_snapshot_bytes")?;
         }
         self.last_number += 1;
         let expires = now + limits.store_handle;
         self.held.push(Held {
             number: self.last_number,
             session,
+            account,
             expires,
             read_through: false,
             frozen,
@@ -60,8 +63,12 @@ impl Snapshots {
         Ok(format!("store/{}", self.last_number))
     }
 
-    fn bytes(&self) -> usize {
-        self.held.iter().map(|held| held.frozen.items.json_bytes()).sum()
+    fn bytes(&self, account: u64) -> usize {
+        self.held
+            .iter()
+            .filter(|held| held.account == account)
+            .map(|held| held.frozen.items.json_bytes())
+            .sum()
     }
 
     fn release(&mut self, among: impl Fn(&Held) -> bool) -> Option<Held> {

@@ -171,7 +171,7 @@ impl<O> Default for Streams<O> {
 }
 
 impl<O: Outlet> Streams<O> {
-    /// Opens a stream, unless `limit` are in use. As many ended ones are kept for `sub.state`.
+    /// Opens a stream, unless its peer has `limit` in use. As many ended ones are kept for `sub.state`.
     pub(crate) fn open(
         &mut self,
         sieve: Sieve,
@@ -180,14 +180,18 @@ impl<O: Outlet> Streams<O> {
         after: u64,
         limit: usize,
     ) -> Option<&mut Stream<O>> {
-        let in_use = self.all.values().filter(|stream| stream.outlet.is_some()).count();
+        let account = sieve.viewer.account;
+        let own = self.all.values().filter(|stream| stream.sieve.viewer.account == account);
+        let (kept, in_use) =
+            (own.clone().count(), own.filter(|stream| stream.outlet.is_some()).count());
         if in_use >= limit {
             return None;
         }
         let scanned = self.skips_to(&sieve, after);
-        let mut surplus = (self.all.len() - in_use).saturating_sub(limit);
+        let mut surplus = (kept - in_use).saturating_sub(limit);
         self.all.retain(|_, stream| {
-            stream.outlet.is_some() || surplus.checked_sub(1).map(|left| surplus = left).is_none()
+            let may_go = stream.outlet.is_none() && stream.sieve.viewer.account == account;
+            !may_go || surplus.checked_sub(1).map(|left| surplus = left).is_none()
         });
         self.last_number += 1;
         let stream = Stream {

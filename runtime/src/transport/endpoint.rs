@@ -2,21 +2,128 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+#[cfg(unix)]
+use std::{os::unix::net::UnixListener, sync::Arc};
 
 use crate::{Registry, StartError};
 
-/// A socket's path, and the grants that every session there gets.
+/// Where a server listens, and the grants that every peer there gets unless the server has a policy.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Endpoint {
     socket: PathBuf,
     grants: Vec<String>,
+    pub(super) place: Place,
+    pub(super) sharing: Sharing,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(super) enum Place {
+    Private,
+    Fixed,
+    #[cfg(unix)]
+    Given(Given),
+}
+
+#[cfg(unix)]
+#[derive(Clone, Debug)]
+pub(super) struct Given(pub(super) Arc<UnixListener>);
+
+#[cfg(unix)]
+impl PartialEq for Given {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+#[cfg(unix)]
+impl Eq for Given {}
+
+/// Who else may open the socket's file.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sharing {
+    pub(super) mode: Option<u32>,
+    pub(super) group: Option<u32>,
+}
+
+impl Sharing {
+    pub(super) fn lets_others_in(self) -> bool {
+        self.mode.is_some_and(|mode| mode & 0o077 != 0)
+    }
 }
 
 impl Endpoint {
     /// A Unix socket at `path`, with the grant `read`. Its folder must be private, and is made if it
     /// is missing.
     pub fn unix(path: impl Into<PathBuf>) -> Self {
-        Self { socket: path.into(), grants: vec!["read".to_owned()] }
+        Self {
+            socket: path.into(),
+            grants: vec!["read".to_owned()],
+            place: Place::Private,
+            sharing: Sharing::default(),
+        }
+    }
+
+    /// The same for a daemon's well-known path. It replaces the socket and the token that a dead server left,
+    /// and never a live one's. Others may look into its folder, as long as they cannot replace what is there.
+    pub fn fixed(path: impl Into<PathBuf>) -> Self {
+        Self { place: Place::Fixed, ..Self::unix(path) }
+    }
+
+    /// The socket that systemd has passed to this process, if it has. Call it once, before starting any command.
+    pub fn inherited() -> Result<Option<Self>, StartError> {
+        #[cfg(unix)]
+        return Ok(super::inherited::take().map_err(StartError::new)?.map(Self::listener));
+        #[cfg(not(unix))]
+        Ok(None)
+    }
+
+    /// A socket that is listening already. The server makes no token for it, and leaves its file alone.
+    #[cfg(unix)]
+    pub fn listener(listener: UnixListener) -> Self {
+        let path = listener
+            .local_addr()
+            .ok()
+            .and_then(|address| address.as_pathname().map(Path::to_owned));
+        Self {
+            place: Place::Given(Given(Arc::new(listener))),
+            ..Self::unix(path.unwrap_or_default())
+        }
+    }
+
+    /// Gives a [`fixed`](Self::fixed) socket another mode than `0o600`. To let other users in, the server needs a
+    /// policy too.
+    #[must_use]
+    pub fn mode(mut self, mode: u32) -> Self {
+        self.sharing.mode = Some(mode);
+        self
+    }
+
+    /// Gives a [`fixed`](Self::fixed) socket to another group, as for the mode `0o660`.
+    #[must_use]
+    pub fn group(mut self, gid: u32) -> Self {
+        self.sharing.group = Some(gid);
+        self
+    }
+
+    /// Whether the server makes the socket, and so can put a token beside it.
+    pub(crate) fn is_own(&self) -> bool {
+        matches!(self.place, Place::Private | Place::Fixed)
+    }
+
+    pub(super) fn check(&self, has_policy: bool) -> Result<(), StartError> {
+        let problem = match self.sharing {
+            sharing if sharing != Sharing::default() && self.place != Place::Fixed => {
+                "only `Endpoint::fixed` takes a mode or a group"
+            }
+            Sharing { mode: Some(mode), .. } if mode > 0o777 || mode & 0o600 != 0o600 => {
+                "the socket's mode must be from 0o600 to 0o777; write it in octal"
+            }
+            sharing if sharing.lets_others_in() && !has_policy => {
+                "the socket's mode lets other users in, and the server would turn them all away; give it a `policy`"
+            }
+            _ => return Ok(()),
+        };
+        Err(StartError::new(problem))
     }
 
     /// Replaces the grants.
@@ -80,7 +187,7 @@ impl Endpoint {
         Ok(Some(Self::unix(socket).grants(grants)))
     }
 
-    /// The path of the socket.
+    /// The path of the socket. It is empty for a listener that has none.
     pub fn socket(&self) -> &Path {
         &self.socket
     }

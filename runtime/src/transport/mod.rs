@@ -3,8 +3,10 @@
 #[cfg(unix)]
 mod directory;
 mod endpoint;
+#[cfg(unix)]
+mod inherited;
 pub(crate) mod pump;
-#[cfg(all(unix, any(feature = "jsonrpc", feature = "messages")))]
+#[cfg(unix)]
 mod takeover;
 #[cfg(unix)]
 mod unix;
@@ -12,6 +14,8 @@ mod unix;
 mod unsupported;
 
 use std::path::{Path, PathBuf};
+
+use tokio::io::{AsyncRead, AsyncWrite};
 
 #[cfg(unix)]
 pub use self::directory::running_servers;
@@ -35,6 +39,11 @@ pub struct RunningServer {
     pub pid: u32,
     /// Where it listens.
     pub socket: PathBuf,
+}
+
+/// This process's standard input and output, as one stream.
+pub(crate) fn stdio() -> impl AsyncRead + AsyncWrite + Send + 'static {
+    tokio::io::join(tokio::io::stdin(), tokio::io::stdout())
 }
 
 pub(crate) fn token_path(socket: &Path) -> PathBuf {

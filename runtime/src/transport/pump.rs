@@ -23,11 +23,13 @@ pub(crate) struct Pump<'a, S> {
     output: Vec<u8>,
     written: usize,
     stalled_since: Option<Instant>,
+    /// A stream such as stdout holds bytes back until it is flushed.
+    needs_flush: bool,
 }
 
 impl<'a, S: AsyncRead + AsyncWrite> Pump<'a, S> {
     pub(crate) fn new(stream: Pin<&'a mut S>) -> Self {
-        Self { stream, output: Vec::new(), written: 0, stalled_since: None }
+        Self { stream, output: Vec::new(), written: 0, stalled_since: None, needs_flush: false }
     }
 
     /// Reads once. A count of 0 is the end of the stream.
@@ -60,6 +62,11 @@ impl<'a, S: AsyncRead + AsyncWrite> Pump<'a, S> {
                 self.written = 0;
                 refill(&mut self.output);
                 if self.output.is_empty() {
+                    if self.needs_flush {
+                        self.stalled_since.get_or_insert(now);
+                        ready!(self.stream.as_mut().poll_flush(cx))?;
+                        (self.stalled_since, self.needs_flush, wrote) = (None, false, true);
+                    }
                     return Poll::Ready(Ok(wrote));
                 }
             }
@@ -68,7 +75,7 @@ impl<'a, S: AsyncRead + AsyncWrite> Pump<'a, S> {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
                 count => self.written += count,
             }
-            (self.stalled_since, wrote) = (None, true);
+            (self.stalled_since, self.needs_flush, wrote) = (None, true, true);
         }
     }
 

@@ -6,6 +6,8 @@ use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
 use std::path::Path;
 use std::time::Duration;
 
+use super::endpoint::Sharing;
+use super::token_path;
 use super::unix::{Listener, check_length, is_dead, own_user};
 use crate::Registry;
 
@@ -15,14 +17,20 @@ const LOCK_PAUSE: Duration = Duration::from_millis(5);
 
 impl Listener {
     /// Listens at `socket`, unless a live server does. That is `AddrInUse`.
-    pub(crate) fn replace_if_dead(socket: &Path, protocol: &Registry) -> io::Result<Self> {
+    pub(crate) fn take_over(
+        socket: &Path,
+        token: Option<&str>,
+        sharing: Sharing,
+        protocol: &Registry,
+    ) -> io::Result<Self> {
         let socket = &std::path::absolute(socket)?;
         let (folder, shown) = (socket.parent().unwrap_or(socket), socket.display());
         let failed = |error: io::Error| {
             io::Error::new(error.kind(), format!("cannot listen at {shown}: {error}"))
         };
         check_length(socket).map_err(|cause| io::Error::new(ErrorKind::InvalidInput, cause))?;
-        DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(failed)?;
+        let folder_mode = if sharing.lets_others_in() { 0o755 } else { 0o700 };
+        DirBuilder::new().recursive(true).mode(folder_mode).create(folder).map_err(failed)?;
         check_guarded(folder).map_err(failed)?;
         // Without it, of two servers that both found the old one dead, one could remove the other's socket.
         // The folder is what is locked, so that no file is left over.
@@ -40,9 +48,32 @@ impl Listener {
             Ok(_) => drop(fs::remove_file(socket)),
             Err(_) => {}
         }
-        let listener = Self::without_token(socket, protocol).map_err(failed);
+        let cleared =
+            token.map_or(Ok(()), |token| remove_old_token(&token_path(socket), token.len()));
+        let listener =
+            cleared.and_then(|()| Self::make(socket, token, sharing, protocol)).map_err(failed);
         // Closing it would not do, if another thread has just forked.
         lock.unlock().and(listener)
+    }
+}
+
+/// A server that died while writing it has left it empty.
+fn remove_old_token(path: &Path, length: usize) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Ok(found)
+            if found.is_file()
+                && found.uid() == own_user()
+                && [0, length as u64].contains(&found.len()) =>
+        {
+            // A server that is stopping may remove it first.
+            drop(fs::remove_file(path));
+            Ok(())
+        }
+        Ok(_) => Err(io::Error::new(
+            ErrorKind::AlreadyExists,
+            format!("{} is no token of this user's; move it away", path.display()),
+        )),
+        Err(_) => Ok(()),
     }
 }
 

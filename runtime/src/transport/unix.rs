@@ -14,8 +14,9 @@ use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::endpoint::{Endpoint, Given, Place, Sharing};
 use super::{directory, token_path};
-use crate::{Registry, StartError};
+use crate::{Credentials, Registry, StartError};
 
 /// The longest path that a socket address holds.
 const PATH_BYTES: usize =
@@ -115,21 +116,58 @@ pub(super) fn check_private(folder: &Path) -> Result<(), String> {
 pub(crate) struct Listener {
     files: Files,
     listener: net::UnixListener,
+    path: PathBuf,
+    /// The server's policy decides on other users, so they are not dropped here.
+    has_policy: bool,
 }
 
+#[derive(Default)]
 struct Files {
     _announcement: Option<directory::Announcement>,
-    socket: Made,
+    _socket: Option<Made>,
     _token: Option<Made>,
     _folder: Option<Made>,
 }
 
 impl Listener {
-    pub(crate) fn bind(
-        socket: &Path,
-        token: &str,
+    /// `token` goes into a file beside a socket that this makes.
+    pub(crate) fn open(
+        endpoint: &Endpoint,
+        token: Option<&str>,
         protocol: &Registry,
+        has_policy: bool,
     ) -> Result<Self, StartError> {
+        endpoint.check(has_policy)?;
+        let socket = endpoint.socket();
+        let listener = match (&endpoint.place, token) {
+            (Place::Private, Some(token)) => Ok(Self::in_private(socket, token, protocol)?),
+            (Place::Private | Place::Fixed, _) => {
+                Self::take_over(socket, token, endpoint.sharing, protocol)
+            }
+            (Place::Given(Given(listener)), _) => listener
+                .try_clone()
+                .map(|listener| Self::announced(listener, socket, Files::default(), protocol)),
+        };
+        Ok(Self { has_policy, ..listener.map_err(|error| StartError::new(error.to_string()))? })
+    }
+
+    fn announced(
+        listener: net::UnixListener,
+        path: &Path,
+        files: Files,
+        protocol: &Registry,
+    ) -> Self {
+        let announcement =
+            path.is_absolute().then(|| directory::announce(path, protocol)).flatten();
+        Self {
+            files: Files { _announcement: announcement, ..files },
+            listener,
+            path: path.to_owned(),
+            has_policy: false,
+        }
+    }
+
+    fn in_private(socket: &Path, token: &str, protocol: &Registry) -> Result<Self, StartError> {
         let socket = &std::path::absolute(socket)
             .map_err(|error| StartError::new(format!("the socket has no path: {error}")))?;
         check_length(socket).map_err(StartError::new)?;
@@ -154,30 +192,45 @@ impl Listener {
         let token = Made::secret_file(&token_path, token.as_bytes())
             .map_err(|error| failed(&token_path, error))?;
         let (listener, made) = listen(socket).map_err(|error| failed(socket, error))?;
-        let announcement = directory::announce(socket, protocol);
-        Ok(Self {
-            listener,
-            files: Files {
-                _announcement: announcement,
-                socket: made,
-                _token: Some(token),
-                _folder: folder,
-            },
-        })
+        let files =
+            Files { _socket: Some(made), _token: Some(token), _folder: folder, ..Files::default() };
+        Ok(Self::announced(listener, socket, files, protocol))
     }
 
-    #[cfg(any(feature = "jsonrpc", feature = "messages"))]
-    pub(super) fn without_token(socket: &Path, protocol: &Registry) -> io::Result<Self> {
+    /// Makes the files, where nothing is in their way.
+    pub(super) fn make(
+        socket: &Path,
+        token: Option<&str>,
+        sharing: Sharing,
+        protocol: &Registry,
+    ) -> io::Result<Self> {
+        let token = token
+            .map(|token| Made::secret_file(&token_path(socket), token.as_bytes()))
+            .transpose()?;
         let (listener, made) = listen(socket)?;
-        let announcement = directory::announce(socket, protocol);
-        Ok(Self {
+        // The group comes first, so that the mode never lets in the wrong one.
+        if let Some(group) = sharing.group {
+            let refused = |error: io::Error| {
+                io::Error::new(
+                    error.kind(),
+                    format!("cannot give it to the group {group}: {error}"),
+                )
+            };
+            std::os::unix::fs::lchown(socket, None, Some(group)).map_err(refused)?;
+        }
+        sharing
+            .mode
+            .map_or(Ok(()), |mode| fs::set_permissions(socket, Permissions::from_mode(mode)))?;
+        Ok(Self::announced(
             listener,
-            files: Files { _announcement: announcement, socket: made, _token: None, _folder: None },
-        })
+            socket,
+            Files { _socket: Some(made), _token: token, ..Files::default() },
+            protocol,
+        ))
     }
 
     pub(crate) fn socket(&self) -> &Path {
-        &self.files.socket.path
+        &self.path
     }
 
     /// Hands the socket to the current runtime.
@@ -188,7 +241,7 @@ impl Listener {
             .and_then(|()| UnixListener::from_std(self.listener));
         let listener =
             listener.map_err(|error| StartError::new(format!("cannot listen: {error}")))?;
-        Ok(Acceptor { _files: self.files, listener })
+        Ok(Acceptor { _files: self.files, listener, has_policy: self.has_policy })
     }
 }
 
@@ -208,16 +261,23 @@ fn listen(path: &Path) -> io::Result<(net::UnixListener, Made)> {
 pub(crate) struct Acceptor {
     _files: Files,
     listener: UnixListener,
+    has_policy: bool,
 }
 
 impl Acceptor {
-    /// The next connection from this process's own user. Others are dropped unanswered.
-    pub(crate) async fn accept(&self) -> io::Result<UnixStream> {
+    /// The next connection. Unless a policy is to decide, those of other users are dropped unanswered.
+    pub(crate) async fn accept(&self) -> io::Result<(UnixStream, Credentials)> {
         loop {
             let (stream, _) = self.listener.accept().await?;
-            match stream.peer_cred().map(|peer| peer.uid()) {
-                Ok(user) if user == own_user() => return Ok(stream),
-                user => tracing::warn!(user = user.ok(), "refused a connection from another user"),
+            match stream.peer_cred() {
+                Ok(peer) if self.has_policy || peer.uid() == own_user() => {
+                    let pid = peer.pid().and_then(|pid| pid.try_into().ok());
+                    return Ok((stream, Credentials { uid: peer.uid(), gid: peer.gid(), pid }));
+                }
+                peer => tracing::warn!(
+                    user = peer.ok().map(|peer| peer.uid()),
+                    "refused a connection from another user"
+                ),
             }
         }
     }

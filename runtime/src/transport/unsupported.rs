@@ -4,7 +4,7 @@ use std::io;
 use std::path::Path;
 
 use super::RunningServer;
-use crate::{Registry, StartError};
+use crate::{Credentials, Endpoint, Registry, StartError};
 
 const NO_TRANSPORT: &str = "Seamwire has no local socket on this system";
 
@@ -14,12 +14,23 @@ pub(crate) type Stream = tokio::net::TcpStream;
 pub(crate) enum Listener {}
 
 impl Listener {
-    pub(crate) fn bind(_: &Path, _: &str, _: &Registry) -> Result<Self, StartError> {
+    pub(crate) fn open(
+        endpoint: &Endpoint,
+        _: Option<&str>,
+        _: &Registry,
+        has_policy: bool,
+    ) -> Result<Self, StartError> {
+        endpoint.check(has_policy)?;
         Err(StartError::new(NO_TRANSPORT))
     }
 
-    #[cfg(any(feature = "jsonrpc", feature = "messages"))]
-    pub(crate) fn replace_if_dead(_: &Path, _: &Registry) -> io::Result<Self> {
+    #[cfg(feature = "messages")]
+    pub(crate) fn take_over(
+        _: &Path,
+        _: Option<&str>,
+        _: super::endpoint::Sharing,
+        _: &Registry,
+    ) -> io::Result<Self> {
         Err(io::Error::new(io::ErrorKind::Unsupported, NO_TRANSPORT))
     }
 
@@ -35,7 +46,7 @@ impl Listener {
 pub(crate) enum Acceptor {}
 
 impl Acceptor {
-    pub(crate) async fn accept(&self) -> io::Result<Stream> {
+    pub(crate) async fn accept(&self) -> io::Result<(Stream, Credentials)> {
         match *self {}
     }
 }

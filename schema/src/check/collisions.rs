@@ -128,6 +128,8 @@ fn type_names(schema: &Schema, layer: Layer, report: &mut Report) {
     let types = schema.types.iter().map(|def| (names::camel(&def.decl.name), &def.decl));
     let throwing = schema.methods.iter().filter(|method| !method.throws.is_empty());
     let errors = throwing.map(|method| (names::errors_of(&method.decl.name), &method.decl));
+    let asked_back = schema.methods.iter().filter(|method| method.sender == Side::Server);
+    let requests = asked_back.map(|method| (names::request(&method.decl.name), &method.decl));
     let conversations =
         schema.conversations.iter().flat_map(|Conversation { decl, stages, .. }| {
             let sending = stages.iter().filter(|stage| !stage.next.is_empty());
@@ -135,7 +137,9 @@ fn type_names(schema: &Schema, layer: Layer, report: &mut Report) {
             stages.chain([names::replies(&decl.name)]).map(move |name| (name, decl))
         });
     let mut claims = Claims::generated();
-    for (name, decl) in plumbing.into_iter().chain(types).chain(errors).chain(conversations) {
+    for (name, decl) in
+        plumbing.into_iter().chain(types).chain(errors).chain(requests).chain(conversations)
+    {
         if decl.layer == layer {
             claims.claim(name, decl.span, report);
         }

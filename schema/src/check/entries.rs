@@ -92,7 +92,9 @@ impl<'a> Checker<'a> {
         for word in clauses.written.iter().filter(|word| !allowed.contains(&word.text.as_str())) {
             let help = match word.text.as_str() {
                 "yields" => "declare it as an `operation`",
-                "from" => "only a `notification` says who sends it",
+                "from" => {
+                    "only a `notification`, or a `method` on `wire jsonrpc`, says who sends it"
+                }
                 _ => "remove it",
             };
             self.error(
@@ -167,11 +169,24 @@ impl<'a> Checker<'a> {
         params: &'a ast::Fields,
         clauses: &'a Clauses,
     ) {
-        const CLAUSES: [&str; 6] = ["->", "requires", "public", "throws", "example", "yields"];
+        const CLAUSES: [&str; 6] = ["->", "requires", "public", "throws", "example", "from"];
+        const OF_OPERATIONS: [&str; 6] =
+            ["->", "requires", "public", "throws", "example", "yields"];
         let head = &declaration.head;
         let is_operation = declaration.keyword == Keyword::Operation;
+        let may_ask_back = self.schema.wire.kind == WireKind::JsonRpc && !is_operation;
+        let sender = clauses.sender.filter(|_| may_ask_back).unwrap_or(Side::Client);
         let (what, attributes, allowed): (_, &[&str], _) = match is_operation {
-            true => ("an operation", &["name", "deprecated"], &CLAUSES[..]),
+            false if sender == Side::Server => (
+                "a method from the server",
+                &["name", "deprecated"],
+                &["->", "from", "throws", "example"][..],
+            ),
+            false if may_ask_back => {
+                ("a method", &["name", "deprecated", "concurrent"], &CLAUSES[..])
+            }
+            true if self.in_built_ins() => ("an operation", &["extension"], &OF_OPERATIONS[..]),
+            true => ("an operation", &["name", "deprecated"], &OF_OPERATIONS[..]),
             false if self.in_built_ins() => {
                 ("a method", &["concurrent", "extension", "extensible"], &CLAUSES[..5])
             }
@@ -186,7 +201,12 @@ impl<'a> Checker<'a> {
             Some(result) => self.outer_type(&decl, Role::Result, result),
             None => Some(TypeKind::Empty.into()),
         };
-        let grants = self.access(&decl, clauses);
+        // With `from server` on another wire, one error is enough.
+        let grants = if clauses.sender == Some(Side::Server) {
+            Vec::new()
+        } else {
+            self.access(&decl, clauses)
+        };
         let throws = self.find_each(&clauses.throws, Self::find_throwable);
         let (Some(params), Some(result)) = (params, result) else { return };
         let example = clauses.example.as_ref();
@@ -198,6 +218,7 @@ impl<'a> Checker<'a> {
             extension: head.has("extension"),
             extensible: head.has("extensible"),
             decl,
+            sender,
             is_operation,
             params,
             result,

@@ -270,6 +270,10 @@ impl<'a> Checker<'a> {
             let error = Diagnostic::new(name.span, format!("`{}` is a notification", name.text));
             self.error(error.help("name a method"));
         }
+        if position.is_some_and(|at| self.schema.methods[at].sender == crate::model::Side::Server) {
+            let error = Diagnostic::new(name.span, format!("`{}` is from the server", name.text));
+            self.error(error.help("name a method that the client calls"));
+        }
         position
     }
 }

@@ -37,6 +37,8 @@ pub struct ErrorDef {
 pub struct Method {
     /// Its name and documentation.
     pub decl: Decl,
+    /// Who calls it. Only on `wire jsonrpc` can that be the server.
+    pub sender: Side,
     /// It is answered with a receipt, runs alongside other calls, and can be cancelled.
     pub is_operation: bool,
     /// A struct, or `{}`.

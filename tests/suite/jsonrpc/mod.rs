@@ -3,6 +3,7 @@
 mod clients;
 mod command;
 mod leaving;
+mod lsp;
 mod plain;
 mod profile;
 
@@ -16,7 +17,7 @@ use tokio::sync::Notify;
 use tokio::task::JoinHandle;
 
 #[derive(Default)]
-struct Calculator {
+pub(crate) struct Calculator {
     peers: Peers,
     gate: Notify,
 }
@@ -81,7 +82,7 @@ macro_rules! calculator {
 calculator!(calc, CalcHandler);
 calculator!(calc_headers, CalcHeadersHandler);
 
-fn server_of<S: Service>(service: fn(Calculator) -> S) -> (Server<S>, Peers) {
+pub(crate) fn server_of<S: Service>(service: fn(Calculator) -> S) -> (Server<S>, Peers) {
     let calculator = Calculator::default();
     let peers = Clone::clone(&calculator.peers);
     (Server::new(service(calculator)).peers(&peers), peers)

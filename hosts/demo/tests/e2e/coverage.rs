@@ -9,8 +9,8 @@ use seamwire_protocols::drive;
 /// The calls that succeeded, the notifications that were sent or received, and the events that arrived.
 static EXERCISED: Mutex<BTreeSet<(Kind, String)>> = Mutex::new(BTreeSet::new());
 
-/// The wire has them for operations that yield, and LDP has none.
-const UNREACHABLE: [&str; 2] = ["op.item", "op.ack"];
+/// They are the wire's own additions, and no part of LDP.
+const UNREACHABLE: [&str; 3] = ["op.item", "op.ack", "store.watch"];
 
 pub(crate) fn record(kind: Kind, name: &str) {
     EXERCISED.lock().unwrap().insert((kind, name.to_owned()));

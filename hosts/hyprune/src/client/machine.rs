@@ -113,7 +113,7 @@ impl Machine {
     }
 
     pub(super) fn handle_timeout(&mut self, now: Instant) {
-        self.in_session(now, |session, _| session.handle_timeout(now));
+        self.in_session(now, |session, notices| session.handle_timeout(notices, now));
     }
 
     fn in_session(

@@ -44,8 +44,8 @@ pub(super) struct Session {
     overlay: Overlay,
     pointer: Option<Opaque>,
     next_ping: Instant,
-    /// After an exit: when to hang up, unless the daemon has let go of this shell's overlay by then.
-    let_go_by: Option<Instant>,
+    /// When to step in, unless the daemon has answered an exit by then.
+    exit_due: Option<Instant>,
 }
 
 impl Session {
@@ -57,7 +57,7 @@ impl Session {
             overlay: Overlay::Hidden,
             pointer: None,
             next_ping: now + seconds("ping_seconds"),
-            let_go_by: None,
+            exit_due: None,
         };
         let client = json!({ "id": client, "name": "Seamwire's reference shell" });
         let mut hello = json!({ "protocols": [REGISTRY.version()], "client": client, "capabilities": all_grants() });
@@ -76,13 +76,23 @@ impl Session {
         self.calls
             .first_deadline()
             .into_iter()
-            .chain(self.let_go_by)
+            .chain(self.exit_due)
             .fold(self.next_ping, Instant::min)
     }
 
-    pub(super) fn handle_timeout(&mut self, now: Instant) -> Ending {
-        if self.let_go_by.is_some_and(|deadline| deadline <= now) {
-            return Err("the shell hung up, to make the daemon let go of the keyboard".to_owned());
+    pub(super) fn handle_timeout(&mut self, notices: &mut Notices, now: Instant) -> Ending {
+        if self.exit_due.take_if(|due| *due <= now).is_some() {
+            // Hanging up would drop an exit that is only slow, and give the input to the world, not the desktop.
+            if self.calls.has(&Purpose::Exit) {
+                notices.add(
+                    Level::Warning,
+                    format!("The daemon has not answered yet. {USE_THE_COMPOSITOR}"),
+                );
+            } else if self.calls.has(&Purpose::Hide) {
+                return Err(
+                    "the shell hung up, to make the daemon let go of the keyboard".to_owned()
+                );
+            }
         }
         if self.calls.first_deadline().is_some_and(|deadline| deadline <= now) {
             return Err("the daemon has stopped answering".to_owned());
@@ -154,7 +164,6 @@ impl Session {
             (Purpose::Show { lease, layer }, Reply::Committed(since)) if self.is_asked(id) => {
                 self.overlay = Overlay::Mapped { lease, layer, since };
             }
-            (Purpose::Hide, _) => self.let_go_by = None,
             (Purpose::Point(surface), _) => self.pointer = Some(surface),
             _ => {}
         }
@@ -173,8 +182,14 @@ impl Session {
             Purpose::Hello | Purpose::Ping | Purpose::Follow => {
                 return Err(format!("the daemon refused the shell: {cause}"));
             }
-            Purpose::Claim(_) => {
-                self.strict.state().into_iter().for_each(|(state, _)| self.leases.give_up(state));
+            Purpose::Claim(outputs) => {
+                // If the free outputs have changed since, that is likely why, and what is left is worth a claim.
+                let state = self.strict.state().map(|(state, _)| state);
+                if let Some(state) =
+                    state.filter(|state| self.leases.wanted(state) == Some(outputs))
+                {
+                    self.leases.give_up(state);
+                }
                 notices.add(Level::Warning, format!("Could not claim an output: {cause}"));
             }
             Purpose::Show { .. } if !self.is_asked(id) => {}
@@ -187,7 +202,7 @@ impl Session {
                 notices.add(Level::Error, format!("Could not open the overlay: {cause}"));
             }
             // The lease or the output has gone, and the overlay with it.
-            Purpose::Hide if refusal.is(Conflict) || refusal.is(NotFound) => self.let_go_by = None,
+            Purpose::Hide if refusal.is(Conflict) || refusal.is(NotFound) => {}
             Purpose::Hide if self.holds_input() => {
                 return Err(format!("the daemon would not take back the keyboard: {cause}"));
             }
@@ -316,19 +331,18 @@ impl Session {
     }
 
     fn exit(&mut self, now: Instant) -> Result<(), String> {
-        self.hide(now);
-        if self.calls.has(&Purpose::Hide) {
-            self.let_go_by.get_or_insert(now + seconds("restore_seconds"));
-        }
-        if !self.strict.offers(EXIT) {
-            return Err(format!(
-                "This shell has let go of all input, and may not end the world. {USE_THE_COMPOSITOR}"
-            ));
-        }
-        if !self.calls.has(&Purpose::Exit) {
+        let is_offered = self.strict.offers(EXIT);
+        if is_offered && !self.calls.has(&Purpose::Exit) {
             self.send(EXIT, &json!({}), Purpose::Exit, now);
         }
-        Ok(())
+        self.hide(now);
+        self.exit_due.get_or_insert(now + seconds("restore_seconds"));
+        let refusal = || {
+            format!(
+                "This shell has let go of all input, and may not end the world. {USE_THE_COMPOSITOR}"
+            )
+        };
+        is_offered.then_some(()).ok_or_else(refusal)
     }
 
     /// `None` until the reply to hello.

@@ -36,6 +36,13 @@ impl Bench {
         bench
     }
 
+    fn with_an_overlay() -> Self {
+        let mut bench = Self::ready();
+        bench.act(Action::OpenOverlay);
+        bench.answer(OVERLAY, "result", json!({ "revision": 3 }));
+        bench
+    }
+
     fn next(&mut self) -> Option<Output> {
         self.machine.poll_output(self.now)
     }
@@ -120,17 +127,39 @@ fn an_overlay_that_was_closed_before_its_reply_is_never_mapped() {
 }
 
 #[test]
-fn exit_goes_out_however_much_is_unanswered_and_a_second_later_the_shell_hangs_up() {
-    let mut bench = Bench::ready();
-    bench.act(Action::OpenOverlay);
-    bench.answer(OVERLAY, "result", json!({ "revision": 3 }));
+fn exit_goes_out_however_much_is_unanswered_and_a_slow_one_is_not_dropped() {
+    let mut bench = Bench::with_an_overlay();
     (0..100).for_each(|_| bench.act(Action::SetMode(own(FLY))));
     (0..100).for_each(|_| bench.act(Action::Exit));
     assert_eq!(bench.layer(), None);
-    [&[MOVE; 32][..], &[OVERLAY, EXIT]].concat().iter().for_each(|method| drop(bench.sent(method)));
-    assert_eq!(
-        (bench.next(), bench.wait().as_millis(), bench.next()),
-        (None, 1000, Some(Output::HangUp))
-    );
+    [&[MOVE; 32][..], &[EXIT, OVERLAY]].concat().iter().for_each(|method| drop(bench.sent(method)));
+    assert_eq!((bench.next(), bench.wait().as_millis(), bench.next()), (None, 1000, None));
+    assert!(bench.machine.view().notices[0].text.ends_with("emergency exit."));
+    bench.machine.handle_closed("it died".to_owned(), bench.now);
     assert!(bench.machine.view().notices[0].text.ends_with("It is not sent again."));
+}
+
+#[test]
+fn if_exit_is_refused_and_the_overlay_is_not_let_go_the_shell_hangs_up() {
+    let mut bench = Bench::with_an_overlay();
+    bench.act(Action::Exit);
+    bench.answer(EXIT, "error", json!({ "code": -32603, "message": "no" }));
+    bench.sent(OVERLAY);
+    assert_eq!((bench.wait().as_millis(), bench.next()), (1000, Some(Output::HangUp)));
+}
+
+#[test]
+fn a_claim_that_lost_one_output_to_an_unplug_is_made_again_for_the_rest() {
+    let mut bench = Bench::ready();
+    let mut outputs_become = |base: u64, outputs: &[&str]| {
+        let shell = json!({ "leases": [{ "id": "l", "outputs": ["o1"], "overlays": [] }] });
+        let changes = json!({ "runtime": { "active": true, "outputs": outputs }, "shell": shell });
+        let params = json!({ "subscriptionId": "u", "sessionId": "s", "baseRevision": base, "revision": base + 1, "changes": changes });
+        let delta = json!({ "jsonrpc": "2.0", "method": DELTA, "params": params });
+        bench.machine.handle_frame(delta.to_string().as_bytes(), bench.now);
+    };
+    outputs_become(1, &["o1", "o2", "o3"]);
+    outputs_become(2, &["o1", "o2"]);
+    bench.answer(CLAIM, "error", json!({ "code": -32003, "message": "no" }));
+    assert_eq!(bench.sent(CLAIM)["params"]["outputs"], json!(["o2"]));
 }

@@ -79,10 +79,22 @@ impl Report {
             .collect())
     }
 
-    pub(super) fn add(&mut self, name: &str, verdict: &Verdict, transcript: &Transcript) {
+    pub(super) fn add(
+        &mut self,
+        name: &str,
+        verdict: &Verdict,
+        caveat: Option<&str>,
+        transcript: &Transcript,
+    ) {
         let name = spelt(name);
         let (count, line) = match verdict {
-            Ok(()) => (&mut self.passed, format!("pass  {name}")),
+            Ok(()) => (
+                &mut self.passed,
+                format!(
+                    "pass  {name}{}",
+                    caveat.map(|caveat| format!(" (but {caveat})")).unwrap_or_default()
+                ),
+            ),
             Err(Stop::Failed(cause)) => {
                 (&mut self.failed, format!("FAIL  {name}: {}", cause.replace('\n', " ")))
             }

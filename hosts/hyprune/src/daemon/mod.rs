@@ -124,6 +124,7 @@ impl Options {
             command: &self.command,
             socket,
             client: &self.client_id,
+            has_own_group: false,
             is_renewable: !self.one_token,
         };
         launch.start(|command| command.env(FAKE_SOCKET, scripted_at), issue)

@@ -31,6 +31,8 @@ pub(crate) struct Launch<'a> {
     pub(crate) client: &'a str,
     /// Otherwise it gets one token, and then the end of the file.
     pub(crate) is_renewable: bool,
+    /// All that it starts is then stopped with it, and it cannot read the terminal.
+    pub(crate) has_own_group: bool,
 }
 
 impl Launch<'_> {
@@ -51,6 +53,9 @@ impl Launch<'_> {
             .env_remove(TOKEN_REFRESH)
             .envs(self.is_renewable.then_some((TOKEN_REFRESH, "1")))
             .fd_mappings(vec![FdMapping { parent_fd: theirs.into(), child_fd: DESCRIPTOR }])?;
+        if self.has_own_group {
+            command.process_group(0);
+        }
         let child = configure(&mut command)
             .spawn()
             .map_err(|error| format!("cannot start {}: {error}", program.display()))?;
@@ -69,8 +74,7 @@ impl Launch<'_> {
                 _ => {}
             }
         });
-        let pid = child.id().and_then(|id| Pid::from_raw(id.try_into().ok()?));
-        Ok(Supervised { child, pid })
+        Ok(Supervised { group: pid(&child).filter(|_| self.has_own_group), child })
     }
 }
 
@@ -103,16 +107,21 @@ async fn hand_out(
 /// A launched command. Dropping this kills it, along with its process group if it leads one.
 pub(crate) struct Supervised {
     pub(crate) child: Child,
-    pid: Option<Pid>,
+    group: Option<Pid>,
+}
+
+/// `None` once it has been waited for, when its number may be another's.
+fn pid(child: &Child) -> Option<Pid> {
+    Pid::from_raw(child.id()?.try_into().ok()?)
 }
 
 impl Supervised {
     fn signal(&self, signal: Signal) {
-        let Some(pid) = self.pid else { return };
-        // Once it has been waited for, only a group that is still alive keeps its number from being reused.
-        if kill_process_group(pid, signal).is_err() && self.child.id().is_some() {
-            let _ = kill_process(pid, signal);
-        }
+        let _ = match (self.group, pid(&self.child)) {
+            (Some(group), _) => kill_process_group(group, signal),
+            (None, Some(process)) => kill_process(process, signal),
+            (None, None) => Ok(()),
+        };
     }
 
     /// Asks it to end, and gives it a moment to clean up.
@@ -128,12 +137,14 @@ impl Drop for Supervised {
     }
 }
 
-/// Catches SIGTERM and Ctrl-C from now on, and completes at the first.
+/// Catches SIGTERM, SIGHUP and Ctrl-C from now on, and completes at the first.
 pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let (mut interrupt, mut terminate) =
         (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let mut hangup = signal(SignalKind::hangup())?;
     Ok(async move {
         tokio::select! {
+            _ = hangup.recv() => {}
             _ = interrupt.recv() => {}
             _ = terminate.recv() => {}
         }

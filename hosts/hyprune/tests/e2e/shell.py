@@ -99,7 +99,8 @@ class Connection:
             if FAULT != "over-gap-and-asks":
                 return
         known = self.state["runtime"]["outputs"]
-        self.state, self.revision = {**self.state, **delta["changes"]}, delta["revision"]
+        self.state = {**self.state, **delta["changes"]}
+        self.revision = self.revision + 1 if FAULT == "counts" else delta["revision"]
         if plugged := [each for each in self.state["runtime"]["outputs"] if each not in known]:
             self.call("shell.claim", {"outputs": plugged})
         leases = self.state["shell"]["leases"]
@@ -119,7 +120,7 @@ def main():
     while True:
         try:
             connection = Connection(token, is_first, leftovers)
-            is_first, pause = False, 0.25
+            is_first = False
             with connection.socket:
                 connection.run()
             leftovers = [call for call in connection.pending.values() if call[0] in replayed]

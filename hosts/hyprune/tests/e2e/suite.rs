@@ -66,6 +66,7 @@ fn each_broken_shell_fails_with_its_reason_and_a_transcript() {
         ("over-gap", "missed-revision", "from state that was not to be applied"),
         ("over-gap", "startup", "did not ask for a snapshot after a gap"),
         ("over-gap-and-asks", "missed-revision", "names `only-over-the-gap`"),
+        ("counts", "startup", "lost its place"),
         ("replays", "reconnect-replays-nothing", "replayed a change whose reply was lost"),
         ("replays-claim", "reconnect-replays-nothing", "it is replayed"),
         ("by-order", "reordered-replies", "did not ask for a snapshot after a gap"),

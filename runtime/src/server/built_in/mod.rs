@@ -5,8 +5,9 @@ mod operations;
 mod sessions;
 mod store;
 mod subscriptions;
+mod values;
 
-use super::Call;
+use super::{Call, Items, Operation};
 use crate::Answer;
 use crate::hub::Published;
 use crate::session::*;
@@ -121,6 +122,15 @@ impl SessionHandler for BuiltIns {
 
     async fn store_read(&self, call: Call, params: StoreRead) -> Answer<Reading, StoreReadError> {
         store::read(&call, params)
+    }
+
+    async fn store_watch(
+        &self,
+        operation: Operation,
+        params: StoreWatchParams,
+        items: Items<ExportValue>,
+    ) -> Answer<(), StoreWatchError> {
+        values::watch(operation, params.names, items).await
     }
 
     async fn derived_read(

@@ -44,6 +44,7 @@ pub(super) fn list(shared: &Shared, params: &SessionListParams) -> SessionListRe
                 state: state.liveness(),
                 generation: state.generation,
                 grants,
+                uid: session.viewer.uid.filter(|_| shared.policy.is_some()),
             }
         })
         .collect();

@@ -13,7 +13,7 @@ fn index(offset: u64) -> usize {
     offset.try_into().unwrap_or(usize::MAX)
 }
 
-fn visible<'a>(
+pub(super) fn visible<'a>(
     caller: &Caller,
     exports: &'a Catalogue,
 ) -> impl Iterator<Item = &'a Slot> + Clone + use<'a> {
@@ -30,15 +30,14 @@ pub(super) fn list(call: &Call, params: &StoreList) -> StoreListResult {
     })
 }
 
-/// The export of this name, if the caller may read it with this method and it is within its budget.
-fn readable<'a, E>(
+/// The export of this name, if the caller may read it and it is within its budget.
+pub(super) fn readable<'a, E>(
     caller: &Caller,
     exports: &'a Catalogue,
     name: Option<&str>,
-    derived: bool,
 ) -> Answer<&'a Slot, E>
 where
-    E: From<StateUnexported> + From<StateWrongKind> + From<ResourceLimit> + From<GrantDenied>,
+    E: From<StateUnexported> + From<ResourceLimit> + From<GrantDenied>,
 {
     let name = name.ok_or_else(|| Failure::invalid_params("`name`: is missing"))?;
     let slot = exports.get(name).ok_or_else(|| {
@@ -46,10 +45,6 @@ where
         StateUnexported.with_detail(format!("there is no export `{name:.128}`; {advice}"))
     })?;
     require(caller, slot.grants)?;
-    if (slot.kind == ExportKind::Derived) != derived {
-        let method = if derived { "store.read" } else { "derived.read" };
-        return Err(StateWrongKind.with_detail(format!("read `{name}` with `{method}`")));
-    }
     let bytes = slot.value.as_ref().map_or(slot.items.json_bytes(), |value| value.as_str().len());
     within(bytes, slot.description.max_bytes as usize, "bytes", "max_bytes")?;
     within(
@@ -59,6 +54,28 @@ where
         "collection_items",
     )?;
     Ok(slot)
+}
+
+/// The same, if it is also of the kind that this method reads.
+fn readable_as<'a, E>(
+    caller: &Caller,
+    exports: &'a Catalogue,
+    name: Option<&str>,
+    derived: bool,
+) -> Answer<&'a Slot, E>
+where
+    E: From<StateUnexported> + From<StateWrongKind> + From<ResourceLimit> + From<GrantDenied>,
+{
+    let slot = exports
+        .get(name.unwrap_or_default())
+        .filter(|slot| caller.session.viewer.grants.covers(slot.grants));
+    if let Some(slot) = slot.filter(|slot| (slot.kind == ExportKind::Derived) != derived) {
+        let method = if derived { "store.read" } else { "derived.read" };
+        return Err(
+            StateWrongKind.with_detail(format!("read `{}` with `{method}`", slot.description.name))
+        );
+    }
+    readable(caller, exports, name)
 }
 
 fn within<E: From<ResourceLimit>>(
@@ -76,7 +93,7 @@ fn within<E: From<ResourceLimit>>(
 
 pub(super) fn derived(call: &Call, address: Address) -> Answer<DerivedReading, DerivedReadError> {
     let (value, dirty, version) = at_one_cut(call, |published| {
-        readable::<DerivedReadError>(
+        readable_as::<DerivedReadError>(
             &call.caller,
             &published.exports,
             address.name.as_deref(),
@@ -103,7 +120,7 @@ pub(super) fn read(call: &Call, params: StoreRead) -> Answer<Reading, StoreReadE
             let frozen = published.snapshots.read(session, handle, end, now);
             return Ok((frozen.ok_or_else(|| ArtifactExpired.with_detail(advice))?, None));
         }
-        let slot = readable(caller, &published.exports, params.name.as_deref(), false)?;
+        let slot = readable_as(caller, &published.exports, params.name.as_deref(), false)?;
         if start > 0 {
             return Err(Failure::invalid_params(
                 "`offset`: needs the `snapshot` of the first page",
@@ -124,8 +141,13 @@ pub(super) fn read(call: &Call, params: StoreRead) -> Answer<Reading, StoreReadE
     let next = (end < all.len()).then_some(end as u64);
     let snapshot = match params.snapshot {
         None if next.is_some() => Some(
-            (shared.hub.published().snapshots.hold(session, frozen.clone(), &shared.limits, now))
-                .map_err(|limit| {
+            (shared.hub.published().snapshots.hold(
+                caller.session.viewer,
+                frozen.clone(),
+                &shared.limits,
+                now,
+            ))
+            .map_err(|limit| {
                 ResourceLimit
                     .with_detail(format!("`{limit}` is used up; finish an earlier read, or wait"))
             })?,

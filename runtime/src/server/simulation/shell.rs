@@ -18,7 +18,7 @@ async fn ending(said: &str, room: usize) -> (Result<(), io::ErrorKind>, Duration
     let shared = start(&app(Hub::new()), &[], Arc::new(Tokio));
     let ((mut peer, stream), began) = (duplex(room), Instant::now());
     peer.write_all(said.as_bytes()).await.unwrap();
-    let ended = serve_stream(Arc::clone(&shared), stream).await;
+    let ended = serve_stream(Arc::clone(&shared), stream, None).await;
     assert_eq!(shared.counters().connections, 0);
     (ended.map_err(|error| error.kind()), began.elapsed())
 }

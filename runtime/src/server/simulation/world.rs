@@ -39,7 +39,11 @@ impl Platform for Simulated {
 pub(super) fn start(app: &App, limits: &[(&str, u64)], platform: Arc<dyn Platform>) -> Arc<Shared> {
     let server = Server::new(app.clone()).hub(&app.hub);
     let server = limits.iter().fold(server, |server, (name, value)| server.limit(name, *value));
-    server.plan(["read", "admin"].into_iter()).unwrap().start(TOKEN.to_owned(), platform).unwrap()
+    server
+        .plan(["read", "admin"].into_iter())
+        .unwrap()
+        .start(Some(TOKEN.to_owned()), platform)
+        .unwrap()
 }
 
 pub(super) fn app(hub: Hub) -> App {
@@ -72,7 +76,7 @@ impl World {
     }
 
     pub(super) fn accept(&self) -> Connection {
-        Connection::new(Arc::clone(&self.shared), self.now())
+        Connection::new(Arc::clone(&self.shared), None, self.now())
     }
 
     /// Polls one task, which `pick` chooses by number.

@@ -50,6 +50,7 @@ pub(super) async fn run(
         report.add(
             name,
             &verdict.unwrap_or_else(|_| Err("the case did not end".into())),
+            None,
             &subject.transcript,
         );
     }

@@ -63,8 +63,9 @@ async fn reordered_replies(stage: &mut Stage) -> Verdict {
     stage.watch(MOMENT).await?;
     stage.release_reversed().await?;
     // A gap gives it a second call to make while its claim is unanswered.
-    stage.holds.messages = vec![PING, CLAIM, SNAPSHOT];
+    stage.holds.messages = vec![CLAIM, SNAPSHOT];
     stage.until("claim an output", is_sent(CLAIM)).await?;
+    stage.holds.messages.push(PING);
     stage.watch(MOMENT).await?;
     stage.lose_a_delta().await?;
     stage.load(SECOND_WORLD).await?;
@@ -84,7 +85,9 @@ async fn reordered_replies(stage: &mut Stage) -> Verdict {
     )?;
     stage.user(&["see-world", SECOND_WORLD]).await?;
     stage.is_in_step().await?;
-    stage.opens_overlay().await.map(drop)
+    stage.opens_overlay().await?;
+    stage.caveat = None;
+    Ok(())
 }
 
 async fn missed_revision(stage: &mut Stage) -> Verdict {
@@ -104,7 +107,9 @@ async fn missed_revision(stage: &mut Stage) -> Verdict {
         stage.count(SNAPSHOT) == 1,
         "the shell did not ignore deltas while it waited for its snapshot",
     )?;
-    stage.user(&["see-world", FIRST_WORLD]).await?;
+    if !stage.user(&["see-world", FIRST_WORLD]).await? {
+        stage.caveat = Some("what it shows while it waits for the snapshot was not seen");
+    }
     stage.release().await?;
     stage.until("wait for its snapshot", is_answered(SNAPSHOT)).await?;
     stage.user(&["see-world", SECOND_WORLD]).await?;
@@ -264,9 +269,7 @@ async fn emergency_exit(stage: &mut Stage) -> Verdict {
     stage.yields("the compositor's emergency exit is pressed", Simulation::exit).await?;
     stage.load(FIRST_WORLD).await?;
     stage.is_in_step().await?;
-    // A daemon that is stuck on another change must not keep the shell from asking.
-    stage.holds.requests.push(LOAD);
-    if stage.user(&["load-world"]).await? && stage.user(&["exit"]).await? {
+    if stage.user(&["exit"]).await? {
         stage.until("ask to exit", is_sent(EXIT)).await?;
     }
     Ok(())
@@ -278,10 +281,17 @@ async fn daemon_death(stage: &mut Stage) -> Verdict {
     stage.starts().await?;
     stage.opens_overlay().await?;
     stage.kill_daemon();
-    let before = lock(&stage.issuer).issued;
+    stage.start_daemon()?;
+    stage.transcript.note("it closes each connection at once");
+    stage.turned_away = Some(0);
     stage.watch(WHILE).await?;
-    let attempts = lock(&stage.issuer).issued - before;
-    ensure(attempts <= ATTEMPTS, format!("the shell took {attempts} tokens without backing off"))?;
+    let attempts = stage.turned_away.take().unwrap_or_default();
+    ensure(
+        attempts <= ATTEMPTS,
+        format!("the shell connected {attempts} times without backing off"),
+    )?;
+    stage.kill_daemon();
+    stage.watch(MOMENT * 2).await?;
     stage.user(&["see-disconnected"]).await?;
     stage.user(&["see-no-overlay"]).await?;
     stage.start_daemon()?;
@@ -302,6 +312,7 @@ async fn reconnect_replays_nothing(stage: &mut Stage) -> Verdict {
     }
     stage.watch(MOMENT).await?;
     let unanswered = wishes(stage.line()?);
+    stage.caveat = unanswered.is_empty().then_some("it had asked for no change but its claim");
     // The second time, it is the claim that goes unanswered.
     for held in [vec![CLAIM], vec![]] {
         stage.kill_daemon();

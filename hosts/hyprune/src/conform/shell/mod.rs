@@ -20,8 +20,9 @@ pub(super) async fn run(command: &[OsString], user: Option<&Path>, report: &mut 
     for (name, script) in report.choose(&[cases::CASES])? {
         let mut stage = Stage::launch(command, user)?;
         let (verdict, transcript) = (script(&mut stage).await, stage.transcript.clone());
+        let caveat = stage.caveat;
         stage.close().await;
-        report.add(name, &verdict, &transcript);
+        report.add(name, &verdict, caveat, &transcript);
     }
     if user.is_none() {
         report.remark("Judged from the wire alone. With `--user`, the cases also press the shell's controls and check what it shows.");

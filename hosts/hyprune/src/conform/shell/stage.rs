@@ -34,7 +34,6 @@ const LINE_BYTES: u64 = 4096;
 pub(super) struct Issuer {
     daemon: Arc<Daemon>,
     pub(super) grants: Vec<String>,
-    pub(super) issued: usize,
 }
 
 pub(super) struct Stage {
@@ -43,6 +42,10 @@ pub(super) struct Stage {
     pub(super) issuer: Arc<Mutex<Issuer>>,
     /// The shell may close its connection, or end.
     pub(super) may_leave: bool,
+    /// While this is set, each connection is counted and closed at once.
+    pub(super) turned_away: Option<usize>,
+    /// What a pass leaves untried.
+    pub(super) caveat: Option<&'static str>,
     pub(super) line: Option<Line>,
     listener: Option<UnixListener>,
     audit: Audit,
@@ -89,22 +92,28 @@ impl Stage {
             UnixListener::bind(&socket)
                 .map_err(|error| format!("cannot listen at {}: {error}", socket.display()))?,
         );
-        let issuer =
-            Arc::new(Mutex::new(Issuer { daemon: new_daemon(), grants: all_grants(), issued: 0 }));
+        let issuer = Arc::new(Mutex::new(Issuer { daemon: new_daemon(), grants: all_grants() }));
         let shared = Arc::clone(&issuer);
         let issue = move || {
-            let mut issuer = lock(&shared);
-            issuer.issued += 1;
+            let issuer = lock(&shared);
             issuer.daemon.issue(own(SHELL_ID), issuer.grants.clone(), TOKEN_LIFETIME)
         };
-        let launch = Launch { command, socket: &socket, client: SHELL_ID, is_renewable: true };
-        let mut shell = launch.start(|command| piped(command).process_group(0), issue)?;
+        let launch = Launch {
+            command,
+            socket: &socket,
+            client: SHELL_ID,
+            is_renewable: true,
+            has_own_group: true,
+        };
+        let mut shell = launch.start(piped, issue)?;
         follow_output(&mut shell.child, "shell:", &transcript);
         Ok(Self {
             transcript,
             holds: Holds::default(),
             issuer,
             may_leave: false,
+            turned_away: None,
+            caveat: None,
             line: None,
             listener,
             audit: Audit::default(),
@@ -155,6 +164,10 @@ impl Stage {
                 arrival = arrival => self.take(arrival?).await?,
                 caller = caller => {
                     self.transcript.note("the shell connects");
+                    if let Some(count) = &mut self.turned_away {
+                        *count += 1;
+                        continue;
+                    }
                     ensure(self.line.as_ref().is_none_or(|line| line.is_daemon_done || line.requests.is_empty()), "the shell made a second connection")?;
                     self.line = Some(Line::new(caller?.0, &self.daemon(), &self.transcript));
                 }

@@ -93,6 +93,8 @@ impl Stage {
             world.state.movement.position[1] += 1.0;
             Ok(())
         })?;
+        // The first delta has both changes, and so skips a revision.
+        self.nudge().await?;
         self.nudge().await?;
         self.watch(MOMENT).await?;
         ensure(
@@ -108,6 +110,7 @@ impl Stage {
     /// Says whether there was a user to open it.
     pub(super) async fn opens_overlay(&mut self) -> Verdict<bool> {
         if !self.user(&["open-overlay"]).await? {
+            self.caveat = (self.count(OVERLAY) == 0).then_some("no overlay was opened");
             return Ok(false);
         }
         let is_shown = |line: &Line| {
@@ -126,6 +129,7 @@ impl Stage {
         edit: impl FnOnce(&mut Simulation),
     ) -> Verdict {
         let before = self.line().map(|line| (grabs(line), wishes(line).len()))?;
+        let shell = self.daemon().latest().state.0.shell.clone();
         self.happens(what, edit).await?;
         self.watch(WHILE).await?;
         ensure(
@@ -136,7 +140,11 @@ impl Stage {
             wishes(self.line()?).len() == before.1,
             "the shell made a change that its user had not asked for",
         )?;
-        self.user(&["see-no-overlay"]).await.map(drop)
+        // A lock leaves alone an overlay that has no grab.
+        if self.daemon().latest().state.0.shell != shell {
+            self.user(&["see-no-overlay"]).await?;
+        }
+        Ok(())
     }
 
     /// The last reply goes first. Events keep their order, behind the replies.

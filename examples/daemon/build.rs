@@ -1,0 +1,5 @@
+//! Compiles the schema.
+
+fn main() {
+    seamwire_codegen::build("jobs.seam");
+}
