@@ -8,7 +8,9 @@ import { createMessageConnection, StreamMessageReader, StreamMessageWriter } fro
 const server = spawn(process.argv[2], { stdio: ["pipe", "pipe", "inherit"] });
 const rpc = createMessageConnection(new StreamMessageReader(server.stdout), new StreamMessageWriter(server.stdin));
 const published = new Promise((resolve) => rpc.onNotification("textDocument/publishDiagnostics", resolve));
-rpc.onRequest("workspace/configuration", ({ items }) => items.map(({ section }) => section === "words.banned" && "très"));
+rpc.onRequest("workspace/configuration", ({ items }) =>
+  items.map(({ section }) => section === "words.banned" && "très"),
+);
 rpc.listen();
 
 const hello = { processId: process.pid, rootUri: null, clientInfo: { name: "test" }, capabilities: { workspace: {} } };
