@@ -15,6 +15,10 @@ fn main() {
         "narrow",
         "calc_headers",
         "lsp",
+        "rig",
+        "rig_next",
+        "rig_rpc",
+        "rig_talk",
     ] {
         seamwire_codegen::build(format!("schemas/{name}.seam"));
     }

@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use seamwire_codegen::Target;
+use seamwire_codegen::{Files, Language, Target, generate, package};
+use seamwire_schema::Schema;
 
 use crate::output::{Failure, Outcome, failed, print};
 
@@ -55,7 +56,11 @@ pub(crate) struct Generate {
 
     /// What to write
     #[arg(long, value_name = "L")]
-    lang: Language,
+    lang: Lang,
+
+    /// Another name for the npm package, the Python package or the Go module
+    #[arg(long, value_name = "NAME")]
+    package: Option<String>,
 
     /// The folder to write into
     #[arg(long, value_name = "DIR")]
@@ -67,20 +72,42 @@ pub(crate) struct Generate {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Language {
+enum Lang {
     /// A module with the types, the handler trait and the client
     Rust,
     /// The reference, as one page
     Markdown,
+    /// An npm package with a client
+    Typescript,
+    /// A Python package with a blocking and an asyncio client
+    Python,
+    /// A Go module with a client
+    Go,
 }
 
 impl Generate {
-    pub(crate) fn run(self) -> Outcome {
-        let target = match self.lang {
-            Language::Rust => Target::Rust,
-            Language::Markdown => Target::Markdown,
+    fn files(&self, schema: &Schema) -> Outcome<Files> {
+        let name = self.package.as_deref();
+        let client = |language| {
+            package(schema, language, name).map_err(|unfit| Failure::Usage(unfit.to_string()))
         };
-        let files = seamwire_codegen::generate(&seamwire_schema::compile(&self.file)?, target);
+        let target = match self.lang {
+            Lang::Typescript => return client(Language::TypeScript),
+            Lang::Python => return client(Language::Python),
+            Lang::Go => return client(Language::Go),
+            _ if name.is_some() => {
+                return Err(Failure::Usage(
+                    "`--package` is for typescript, python and go; leave it out".to_owned(),
+                ));
+            }
+            Lang::Rust => Target::Rust,
+            Lang::Markdown => Target::Markdown,
+        };
+        Ok(generate(schema, target))
+    }
+
+    pub(crate) fn run(self) -> Outcome {
+        let files = self.files(&seamwire_schema::compile(&self.file)?)?;
         if !self.check {
             return files.write_to(&self.out).map_err(failed);
         }

@@ -6,19 +6,29 @@
 //! seamwire_codegen::build("counter.seam");
 //! ```
 //!
-//! Tools use [`generate`]. Each back end reads the checked model and nothing else, and gives the same
+//! Tools use [`generate`], and with the feature `packages`, `package`. Each back end reads the checked model and nothing else, and gives the same
 //! bytes for the same schema on any machine.
 
 mod build;
 mod docs;
+#[cfg(feature = "packages")]
+mod go;
 mod markdown;
 mod output;
+#[cfg(feature = "packages")]
+mod package;
+#[cfg(feature = "packages")]
+mod python;
 mod rust;
+#[cfg(feature = "packages")]
+mod typescript;
 
 use seamwire_schema::Schema;
 
 pub use build::build;
 pub use output::Files;
+#[cfg(feature = "packages")]
+pub use package::{Language, UnfitName, package};
 #[doc(hidden)]
 pub use rust::sample_server;
 

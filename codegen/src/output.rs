@@ -13,6 +13,12 @@ impl Files {
         self.0.insert(path, text);
     }
 
+    /// Adds a file that this crate embeds, whose checkout may have had CRLF.
+    #[cfg(feature = "packages")]
+    pub(crate) fn embed(&mut self, path: String, source: &str) {
+        self.add(path, source.replace("\r\n", "\n"));
+    }
+
     /// Each file's path and text, in order of path.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(path, text)| (path.as_str(), text.as_str()))

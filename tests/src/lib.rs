@@ -14,3 +14,7 @@ seamwire::include_protocol!("calc");
 seamwire::include_protocol!("calc_headers");
 seamwire::include_protocol!("narrow");
 seamwire::include_protocol!("lsp");
+seamwire::include_protocol!("rig");
+seamwire::include_protocol!("rig_next");
+seamwire::include_protocol!("rig_rpc");
+seamwire::include_protocol!("rig_talk");

@@ -2,6 +2,7 @@
 
 mod additions;
 mod client;
+mod clients;
 mod command;
 mod deployment;
 mod envelopes;

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::Checker;
 use crate::diagnostic::{Diagnostic, Report};
-use crate::model::{Conversation, Decl, Layer, Role, Schema, Shape, Side, WireKind};
+use crate::model::{Conversation, Decl, Protocol, Role, Schema, Shape, Side, WireKind};
 use crate::names;
 use crate::source::Span;
 
@@ -17,20 +17,21 @@ impl Checker<'_> {
             let decl = &schema[layer].decl;
             modules.claim(names::snake(&decl.name), decl.span, report);
         }
-        for layer in schema.layers() {
-            type_names(schema, layer, report);
+        // Outside Rust, a protocol and its extensions are one package with one client.
+        for built_in in [true, false] {
+            let is_here = |decl: &&Decl| schema[decl.layer].built_in == built_in;
+            type_names(schema, is_here, report);
             let sent = schema
                 .notifications
                 .iter()
                 .filter(|each| each.sender == Side::Client)
                 .map(|each| &each.decl);
             let calls = schema.methods.iter().map(|method| &method.decl).chain(sent);
-            let taken_over = schema.taken_over(layer).map(|method| &method.decl);
-            identifiers(taken_over.chain(calls.filter(|decl| decl.layer == layer)), report);
-            identifiers(
-                schema.exports.iter().map(|export| &export.decl).filter(|decl| decl.layer == layer),
-                report,
-            );
+            let layers = schema.layers().filter(|_| !built_in);
+            let taken_over =
+                layers.flat_map(|layer| schema.taken_over(layer)).map(|method| &method.decl);
+            identifiers(taken_over.chain(calls.filter(is_here)), report);
+            identifiers(schema.exports.iter().map(|export| &export.decl).filter(is_here), report);
         }
         for def in &schema.types {
             if let Shape::Enum(choice) | Shape::Union(choice) = &def.shape {
@@ -121,10 +122,10 @@ fn wire_names(schema: &Schema, report: &mut Report) {
     }
 }
 
-fn type_names(schema: &Schema, layer: Layer, report: &mut Report) {
-    let protocol = &schema[layer].decl;
-    let plumbing = [names::handler, names::service, names::client];
-    let plumbing = plumbing.map(|name| (name(&protocol.name), protocol));
+fn type_names(schema: &Schema, is_here: impl Fn(&&Decl) -> bool, report: &mut Report) {
+    let plumbing = schema.protocols.iter().flat_map(|Protocol { decl, .. }| {
+        [names::handler, names::service, names::client].map(|name| (name(&decl.name), decl))
+    });
     let types = schema.types.iter().map(|def| (names::camel(&def.decl.name), &def.decl));
     let throwing = schema.methods.iter().filter(|method| !method.throws.is_empty());
     let errors = throwing.map(|method| (names::errors_of(&method.decl.name), &method.decl));
@@ -137,10 +138,8 @@ fn type_names(schema: &Schema, layer: Layer, report: &mut Report) {
             stages.chain([names::replies(&decl.name)]).map(move |name| (name, decl))
         });
     let mut claims = Claims::generated();
-    for (name, decl) in
-        plumbing.into_iter().chain(types).chain(errors).chain(requests).chain(conversations)
-    {
-        if decl.layer == layer {
+    for (name, decl) in plumbing.chain(types).chain(errors).chain(requests).chain(conversations) {
+        if is_here(&decl) {
             claims.claim(name, decl.span, report);
         }
     }

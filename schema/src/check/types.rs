@@ -253,7 +253,9 @@ impl<'a> Checker<'a> {
                     .help("declare one with `grant name`"),
             );
         }
-        let (name, docs) = ("Grant".to_owned(), "One of the protocol's grants.".to_owned());
+        let extension = (layer > self.schema.base_layer()).then(|| &self.schema[layer].decl.name);
+        let name = extension.map(|name| crate::names::camel(name)).unwrap_or_default() + "Grant";
+        let docs = "One of the protocol's grants.".to_owned();
         let decl = Decl { wire_name: name.clone(), name, docs, deprecated: None, layer, span };
         let choice = Choice { positions: variants.len(), variants, ..Choice::default() };
         Some(self.add_type(decl, Role::Grant, Shape::Enum(choice)))

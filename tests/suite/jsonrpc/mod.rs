@@ -5,7 +5,7 @@ mod command;
 mod leaving;
 mod lsp;
 mod plain;
-mod profile;
+pub(crate) mod profile;
 
 use std::io;
 

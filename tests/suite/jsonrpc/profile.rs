@@ -33,7 +33,7 @@ impl NarrowHandler for Narrow {
     }
 }
 
-pub(super) fn server() -> Server<impl Service> {
+pub(crate) fn server() -> Server<impl Service> {
     Server::new(NarrowService::new(Narrow))
 }
 

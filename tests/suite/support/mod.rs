@@ -3,6 +3,7 @@
 pub(crate) mod probe;
 pub(crate) mod process;
 pub(crate) mod proxy;
+pub(crate) mod random;
 pub(crate) mod raw;
 
 use std::os::unix::fs::PermissionsExt;

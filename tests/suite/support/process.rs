@@ -25,6 +25,13 @@ pub(crate) fn program(name: &str) -> PathBuf {
     PROGRAMS.join(name)
 }
 
+/// The demo's program, which `cargo test --workspace` builds. Building it alone would compile egui a second time.
+pub(crate) fn demo() -> PathBuf {
+    let demo = std::env::current_exe().unwrap().parent().unwrap().with_file_name("seamwire-demo");
+    assert!(demo.exists(), "this needs the demo; give `--workspace`");
+    demo
+}
+
 /// Cargo as a shell would run it. What cargo sets for this test would make it build everything again.
 pub(crate) fn cargo(folder: &Path) -> Command {
     let mut command = Command::new(env!("CARGO"));
@@ -89,9 +96,17 @@ impl Served {
         Self::start(&program("counter"), "COUNTER_CONTROL", grants)
     }
 
+    /// The demo, with no window.
+    pub(crate) fn demo() -> Self {
+        Self::of(Command::new(demo()).arg("--headless"), "LURPIC_DRIVE", "read,input")
+    }
+
     pub(crate) fn start(program: &Path, variable: &str, grants: &str) -> Self {
+        Self::of(&mut Command::new(program), variable, grants)
+    }
+
+    fn of(command: &mut Command, variable: &str, grants: &str) -> Self {
         let folder = private_folder();
-        let mut command = Command::new(program);
         command
             .env(variable, format!("on:{grants}"))
             .env("XDG_RUNTIME_DIR", folder.path())

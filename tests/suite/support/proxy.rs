@@ -29,11 +29,22 @@ pub(crate) struct Controls {
     pub(crate) mute: AtomicBool,
     stopped: AtomicBool,
     open: Mutex<Vec<UnixStream>>,
+    /// Where the next connection goes.
+    pub(crate) server: Mutex<PathBuf>,
+}
+
+impl Controls {
+    /// Cuts the present connection, and lets the next one through.
+    pub(crate) fn cut(&self) {
+        let mut open = self.open.lock().unwrap();
+        open.drain(..).for_each(|stream| drop(stream.shutdown(Shutdown::Both)));
+        self.mute.store(false, Ordering::SeqCst);
+    }
 }
 
 pub(crate) struct Proxy {
     pub(crate) controls: Arc<Controls>,
-    socket: PathBuf,
+    pub(crate) socket: PathBuf,
     server: PathBuf,
     _folder: tempfile::TempDir,
 }
@@ -46,15 +57,17 @@ impl Proxy {
     ) -> Self {
         let (folder, controls) = (private_folder(), Arc::<Controls>::default());
         let socket = folder.path().join("proxy.sock");
-        let (listener, shared, target) =
-            (UnixListener::bind(&socket).unwrap(), Arc::clone(&controls), server.to_owned());
+        let (listener, shared) = (UnixListener::bind(&socket).unwrap(), Arc::clone(&controls));
+        *controls.server.lock().unwrap() = server.to_owned();
         thread::spawn(move || {
             for client in listener
                 .incoming()
                 .map(Result::unwrap)
                 .take_while(|_| !shared.stopped.load(Ordering::SeqCst))
             {
-                let Ok(server) = UnixStream::connect(&target) else { continue };
+                let Ok(server) = UnixStream::connect(&*shared.server.lock().unwrap()) else {
+                    continue;
+                };
                 let plan = plan(shared.connections.fetch_add(1, Ordering::SeqCst));
                 *shared.open.lock().unwrap() = vec![client.try_clone().unwrap()];
                 let chunk = if plan.byte_by_byte { 1 } else { 1 << 16 };
@@ -72,11 +85,8 @@ impl Proxy {
             .timeout(PATIENCE)
     }
 
-    /// Cuts the present connection, and lets the next one through.
     pub(crate) fn cut(&self) {
-        let mut open = self.controls.open.lock().unwrap();
-        open.drain(..).for_each(|stream| drop(stream.shutdown(Shutdown::Both)));
-        self.controls.mute.store(false, Ordering::SeqCst);
+        self.controls.cut();
     }
 }
 

@@ -3,6 +3,11 @@
 //! The checker refuses a schema in which two things would get one name, so a back end never has to
 //! make a name up.
 
+pub mod go;
+pub mod python;
+pub mod rust;
+pub mod typescript;
+
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
 use crate::model::Role;
@@ -68,48 +73,7 @@ pub fn client(protocol: &str) -> String {
     camel(protocol) + "Client"
 }
 
-/// Rust's names. One that Rust or the generated code keeps for itself gets a trailing `_`.
-pub mod rust {
-    /// The variant of an open enum or union that holds what the reader does not know.
-    pub const UNRECOGNIZED: &str = "Unrecognized";
-
-    const KEYWORDS: &[&str] = &[
-        "abstract", "as", "async", "await", "become", "box", "break", "const", "continue", "crate",
-        "do", "dyn", "else", "enum", "extern", "false", "final", "fn", "for", "gen", "if", "impl",
-        "in", "let", "loop", "macro", "match", "mod", "move", "mut", "override", "priv", "pub",
-        "ref", "return", "self", "static", "struct", "super", "trait", "true", "try", "type",
-        "typeof", "unsafe", "unsized", "use", "virtual", "where", "while", "yield",
-    ];
-
-    /// The name of a field, a function or a module.
-    pub fn value(name: &str) -> String {
-        escape(super::snake(name), KEYWORDS)
-    }
-
-    /// The name of a constant.
-    pub fn constant(name: &str) -> String {
-        super::snake(name).to_uppercase()
-    }
-
-    /// The name of a type or a variant.
-    pub fn item(name: &str) -> String {
-        escape(super::camel(name), &["Self", "REGISTRY", UNRECOGNIZED])
-    }
-
-    fn escape(name: String, taken: &[&str]) -> String {
-        if taken.contains(&name.as_str()) { name + "_" } else { name }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::rust::{item, value};
-
-    #[test]
-    fn rust_names_are_cased_then_escaped() {
-        let values = ["counter.add", "sessionId", "self", "Type", "_meta", "from"].map(value);
-        assert_eq!(values, ["counter_add", "session_id", "self_", "type_", "meta", "from"]);
-        let items = ["counter.add", "FromWaOS", "self", "v_1_2", "unrecognized"].map(item);
-        assert_eq!(items, ["CounterAdd", "FromWaOS", "Self_", "V12", "Unrecognized_"]);
-    }
+/// A cased name never ends in `_`, so an escaped one meets no other.
+fn escape(name: String, taken: &[&str]) -> String {
+    if taken.contains(&name.as_str()) { name + "_" } else { name }
 }

@@ -1,0 +1,1 @@
+//! TypeScript's names.

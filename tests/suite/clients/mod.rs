@@ -1,0 +1,50 @@
+//! Every client against one table of cases, `tests/clients/cases.txt`.
+
+mod packages;
+mod rig;
+mod rig_others;
+mod stage;
+
+use std::path::Path;
+
+use self::stage::Stage;
+
+struct Case {
+    name: &'static str,
+    stage: &'static str,
+    text: &'static str,
+}
+
+fn cases() -> impl Iterator<Item = Case> {
+    include_str!("../../clients/cases.txt").split("\n== ").skip(1).map(|text| {
+        let (name, stage) = text.lines().next().unwrap().split_once(' ').unwrap();
+        Case { name, stage, text }
+    })
+}
+
+impl Case {
+    fn expected(&self, encoding: &str) -> String {
+        let marked = self.text.lines().filter_map(|line| line.split_once("> "));
+        let wanted = marked.filter(|(mark, _)| mark.is_empty() || *mark == encoding);
+        wanted.map(|(_, line)| format!("{line}\n")).collect()
+    }
+}
+
+/// `drive` takes the steps of a case against a socket, and gives what it printed.
+fn hold_to(
+    cases: impl Iterator<Item = Case>,
+    encoding: &str,
+    drive: impl Fn(&str, &Path) -> String,
+) {
+    let (mut failures, mut count) = (String::new(), 0);
+    for case in cases {
+        let (stage, expected) = (Stage::set(case.stage), case.expected(encoding));
+        let printed = drive(case.name, &stage.socket);
+        if printed != expected {
+            failures += &format!("== {}\nwanted:\n{expected}got:\n{printed}\n", case.name);
+        }
+        stage.check();
+        count += 1;
+    }
+    assert!(count > 0 && failures.is_empty(), "of {count} cases, these failed:\n{failures}");
+}

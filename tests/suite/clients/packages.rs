@@ -1,0 +1,99 @@
+//! The generated packages: they pass their languages' checkers, install outside the checkout, and pass the cases.
+
+use std::io::Read;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::sync::mpsc;
+use std::{env, fs, thread};
+
+use seamwire_codegen::{Language, package};
+
+use super::{cases, hold_to};
+use crate::support::process::run;
+use crate::support::{PATIENCE, repository};
+
+const SCHEMAS: [&str; 19] = [
+    "tests/schemas/bare",
+    "tests/schemas/calc",
+    "tests/schemas/chatty",
+    "tests/schemas/lsp",
+    "tests/schemas/names",
+    "tests/schemas/narrow",
+    "tests/schemas/probe_more",
+    "tests/schemas/prose",
+    "tests/schemas/recursion",
+    "tests/schemas/rig",
+    "tests/schemas/rig_rpc",
+    "tests/schemas/rig_talk",
+    "tests/schemas/shapes",
+    "tests/schemas/stamped",
+    "tests/schemas/talk",
+    "schema/drive",
+    "schema/hyprune",
+    "schema/waos",
+    "examples/counter/counter",
+];
+
+/// What a driver prints. If it fails or hangs, that is added.
+fn drive(driver: &Path, case: &str, socket: &Path) -> String {
+    let (mut output, input) = std::io::pipe().unwrap();
+    let mut child = Command::new(driver)
+        .arg(case)
+        .arg(socket)
+        .stdin(Stdio::null())
+        .stdout(input.try_clone().unwrap())
+        .stderr(input)
+        .spawn()
+        .unwrap();
+    let (ended, end) = mpsc::channel::<()>();
+    let reader = thread::spawn(move || {
+        let (_ended, mut printed) = (ended, String::new());
+        output.read_to_string(&mut printed).unwrap();
+        printed
+    });
+    if end.recv_timeout(PATIENCE) == Err(mpsc::RecvTimeoutError::Timeout) {
+        child.kill().unwrap();
+    }
+    let (status, printed) = (child.wait().unwrap(), reader.join().unwrap());
+    if status.success() { printed } else { format!("{printed}{status}\n") }
+}
+
+/// `tests/clients/<folder>/build` checks the packages in its folder's `packages/`, and makes its `drivers/`.
+fn check(language: Language, folder: &str) {
+    let outside = tempfile::tempdir().unwrap();
+    for path in SCHEMAS {
+        let schema = seamwire_schema::compile(repository().join(format!("{path}.seam"))).unwrap();
+        let place = outside.path().join("packages").join(path.rsplit('/').next().unwrap());
+        package(&schema, language, None).unwrap().write_to(&place).unwrap();
+    }
+    let build = repository().join("tests/clients").join(folder).join("build");
+    run(Command::new(build).current_dir(outside.path())).success();
+    let drivers: Vec<_> = fs::read_dir(outside.path().join("drivers")).unwrap().collect();
+    assert!(!drivers.is_empty());
+    for driver in drivers.into_iter().map(|entry| entry.unwrap().path()) {
+        hold_to(cases(), "json", |case, socket| drive(&driver, case, socket));
+    }
+}
+
+#[test]
+fn typescript() {
+    check(Language::TypeScript, "typescript");
+}
+
+#[test]
+fn python() {
+    check(Language::Python, "python");
+}
+
+#[test]
+fn go() {
+    check(Language::Go, "go");
+}
+
+#[test]
+#[ignore = "for writing a client: it runs the driver in DRIVER, on the cases whose names have CASE"]
+fn any_driver() {
+    let (driver, part) = (env::var("DRIVER").unwrap(), env::var("CASE").unwrap_or_default());
+    let chosen = cases().filter(|case| case.name.contains(&part));
+    hold_to(chosen, "json", |case, socket| drive(driver.as_ref(), case, socket));
+}
