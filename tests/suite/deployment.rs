@@ -44,6 +44,10 @@ fn a_fixed_path_takes_a_mode_and_a_group_and_only_with_a_policy() {
         [grants(Connector::new(&socket)), grants(Connector::new(&socket).token(""))],
         [1, 0]
     );
+    let (token, moved) = (socket.with_added_extension("token"), socket.with_extension("moved"));
+    fs::rename(&token, &moved).unwrap();
+    std::os::unix::fs::symlink(moved, token).unwrap();
+    assert_eq!(grants(Connector::new(&socket)), 0, "the token was read through a link");
 }
 
 #[test]

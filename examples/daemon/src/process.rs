@@ -7,7 +7,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use rustix::process::{Pid, Signal, geteuid, kill_process_group};
+use rustix::process::{Pid, Signal, geteuid, kill_process_group, setsid};
 use seamwire::Credentials;
 use tokio::io::AsyncReadExt;
 use tokio::net::unix::pipe::Receiver;
@@ -42,6 +42,11 @@ impl Record {
         self.progress.borrow().0.clone()
     }
 
+    /// Frees the disk at once, though a slow reader may hold the record for long.
+    pub(crate) fn discard_output(&self) {
+        let _ = self.output.set_len(0);
+    }
+
     /// A piece of the output between two offsets, and its length. It is text wherever it can be.
     pub(crate) fn piece(&self, from: u64, to: u64) -> io::Result<(Output, u64)> {
         let mut bytes = vec![0; (to - from).min(PIECE_BYTES as u64) as usize];
@@ -66,9 +71,16 @@ pub(crate) struct Process {
 }
 
 impl Process {
+    /// It blocks until the program has been loaded.
     pub(crate) fn start(command: &[String], user: Credentials) -> io::Result<Self> {
         let ((reading, writing), mut process) = (io::pipe()?, Command::new(&command[0]));
-        process.args(&command[1..]).env_clear().env("PATH", PATH).current_dir("/").process_group(0);
+        process.args(&command[1..]).env_clear().env("PATH", PATH).current_dir("/");
+        // A session of its own keeps it from the daemon's terminal, and in its own process group.
+        // SAFETY: `setsid` is one system call, which is safe between fork and exec. std has no stable way to ask for it.
+        #[allow(unsafe_code)]
+        unsafe {
+            process.pre_exec(|| Ok(setsid().map(drop)?))
+        };
         if geteuid().is_root() {
             process.uid(user.uid).gid(user.gid);
         }
@@ -107,6 +119,8 @@ impl Process {
             // What has left the group can hold the pipe open for ever.
             () = stopping => self.child.wait().await,
         };
+        // The group's number stays taken for as long as anything is left in it.
+        let _ = group.map(|group| kill_process_group(group, Signal::KILL));
         let state = |status: std::process::ExitStatus| {
             status.code().map(State::Exited).or(status.signal().map(State::Signalled))
         };

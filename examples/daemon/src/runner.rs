@@ -5,9 +5,13 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use seamwire::export::Value;
 use seamwire::{Answer, Call, Hub, Invalid, Items, Operation, SchemaError};
+use tokio::task::spawn_blocking;
 
 use crate::jobs::*;
 use crate::process::{Process, Record};
+
+/// It keeps a list of jobs small enough to send.
+const COMMAND_BYTES: usize = 4096;
 
 #[derive(Clone)]
 pub(crate) struct Runner {
@@ -39,6 +43,17 @@ impl Runner {
             .filter(|record| may_see(call, &record.job()))
             .cloned()
             .ok_or(JobUnknown)
+    }
+
+    /// Forgets the user's oldest ended job, if they have too many.
+    fn make_room(&self, uid: u32, most: u64) {
+        let mut jobs = self.jobs();
+        let own: Vec<_> =
+            jobs.values().map(|record| record.job()).filter(|job| job.uid == uid).collect();
+        let oldest = own.iter().find(|job| own.len() as u64 > most && job.state != State::Running);
+        if let Some(record) = oldest.and_then(|job| jobs.remove(&job.id)) {
+            record.discard_output();
+        }
     }
 
     fn announce(&self, job: Job) -> Result<(), Invalid> {
@@ -73,24 +88,43 @@ impl JobsHandler for Runner {
         };
         let user =
             call.identity().credentials.ok_or_else(|| unstartable(&"the caller is no user"))?;
+        if command.iter().map(String::len).sum::<usize>() > COMMAND_BYTES {
+            let advice = "put a longer one in a script";
+            return Err(unstartable(&format!(
+                "a command may have {COMMAND_BYTES} bytes; {advice}"
+            )));
+        }
         let limit = |name| call.limit(name).unwrap_or_default();
-        let mut jobs = self.jobs();
-        let own: Vec<_> =
-            jobs.values().map(|record| record.job()).filter(|job| job.uid == user.uid).collect();
-        let gives_way = match own.len() as u64 >= limit("jobs_per_user") {
-            true => Some(own.iter().find(|job| job.state != State::Running).ok_or(JobTooMany)?.id),
-            false => None,
+        let record = {
+            let mut jobs = self.jobs();
+            let own = jobs.values().map(|record| record.job()).filter(|job| job.uid == user.uid);
+            if own.filter(|job| job.state == State::Running).count() as u64
+                >= limit("jobs_per_user")
+            {
+                return Err(JobTooMany.into());
+            }
+            let id = jobs.last_key_value().map_or(1, |(last, _)| last + 1);
+            let record = Record::new(Job::new(id, user.uid, command.clone(), State::Running));
+            Arc::clone(
+                jobs.entry(id).or_insert(Arc::new(record.map_err(|error| unstartable(&error))?)),
+            )
         };
-        let id = jobs.last_key_value().map_or(1, |(last, _)| last + 1);
-        let job = Job::new(id, user.uid, command.clone(), State::Running);
-        let record = Arc::new(Record::new(job.clone()).map_err(|error| unstartable(&error))?);
-        let process = Process::start(&command, user).map_err(|error| unstartable(&error))?;
-        jobs.retain(|id, _| Some(*id) != gives_way);
-        jobs.insert(id, Arc::clone(&record));
-        drop(jobs);
-        self.announce(job.clone())?;
+        let job = record.job();
+        // A program on a disk that hangs must not hold up the other users.
+        let starting = spawn_blocking({
+            let command = command.clone();
+            move || Process::start(&command, user)
+        });
+        let process =
+            starting.await.unwrap_or_else(|error| Err(error.into())).map_err(|error| {
+                self.jobs().remove(&job.id);
+                record.progress.send_modify(|(job, _)| job.state = State::Exited(-1));
+                unstartable(&error)
+            })?;
+        self.make_room(user.uid, limit("jobs_per_user"));
+        let announced = self.announce(job.clone());
         tokio::spawn(self.clone().see_through(process, record, limit("output_bytes")));
-        Ok(job)
+        Ok(announced.map(|()| job)?)
     }
 
     async fn job_list(&self, call: Call) -> Answer<Vec<Job>> {

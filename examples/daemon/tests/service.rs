@@ -119,6 +119,20 @@ async fn it_restarts_at_its_path_after_sigkill_and_never_over_a_live_one() {
 }
 
 #[tokio::test]
+async fn a_job_has_a_session_of_its_own_and_leaves_nothing_running() {
+    let (folder, socket) = place();
+    let (_daemon, lock) = (Daemon::at(&socket, &[]), folder.path().join("lock"));
+    let client: JobsClient = connect(&socket).await.unwrap();
+    let script = format!(
+        "exec 9>{}; flock 9; sleep 600 >/dev/null 2>&1 & [ $(cut -d' ' -f6 /proc/$$/stat) = $$ ]",
+        lock.display()
+    );
+    assert_eq!(output(&client, start(&client, &script).await).await.1, State::Exited(0));
+    let is_free = Command::new("flock").args(["--wait", "60"]).arg(lock).arg("true").status();
+    assert!(is_free.unwrap().success());
+}
+
+#[tokio::test]
 async fn a_user_has_so_many_jobs_and_the_oldest_ended_one_gives_way() {
     let (_folder, socket) = place();
     let mut daemon = Daemon::at(&socket, &[]);
@@ -128,6 +142,13 @@ async fn a_user_has_so_many_jobs_and_the_oldest_ended_one_gives_way() {
     };
     assert!(
         job_start("no-such").await.unwrap_err().to_string().starts_with("job.unstartable: no-such")
+    );
+    assert!(
+        job_start(&"x".repeat(4096))
+            .await
+            .unwrap_err()
+            .to_string()
+            .contains("put a longer one in a script")
     );
     assert_eq!(output(&client, start(&client, r"printf '\377a'").await).await.0, "[255, 97]");
     for _ in 0..16 {

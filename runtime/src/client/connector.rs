@@ -14,7 +14,6 @@ use super::route::{Dialling, Route, Token};
 use super::{Connection, ConnectionError, TypedClient, Wait};
 use crate::session::Resume;
 use crate::transport::pump::now;
-use crate::transport::token_path;
 
 const NAME_BYTES: usize = 128;
 
@@ -36,7 +35,7 @@ impl Connector {
     /// For the server at `socket`. Its token is read from `<socket>.token`, if that can be read.
     pub fn new(socket: impl Into<PathBuf>) -> Self {
         let socket = socket.into();
-        Self::by(Token::Beside(token_path(&socket)), Route::Socket(socket))
+        Self::by(Token::Beside(socket.clone()), Route::Socket(socket))
     }
 
     /// For a server behind streams that `dial` opens: at first, and again whenever one is lost.

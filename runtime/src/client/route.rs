@@ -1,5 +1,6 @@
 //! How a client reaches its server, and where its token comes from.
 
+use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::pin::Pin;
@@ -8,6 +9,7 @@ use std::sync::Arc;
 use tokio::io::{AsyncRead, AsyncWrite};
 
 use super::ConnectionError;
+use crate::transport::open_token;
 
 const TOKEN_BYTES: u64 = 4096;
 
@@ -39,7 +41,7 @@ fn unusable(path: &Path, error: io::Error) -> ConnectionError {
 
 #[derive(Clone)]
 pub(super) enum Token {
-    /// The launcher's. A server with a policy may have none, or keep it from this user.
+    /// The launcher's, beside this socket. A server with a policy may have none, or keep it from this user.
     Beside(PathBuf),
     File(PathBuf),
     Given(String),
@@ -48,14 +50,14 @@ pub(super) enum Token {
 impl Token {
     /// It is read for each connection: with a restarted server's token, hello says that it has restarted.
     pub(super) fn read(&self) -> Result<String, ConnectionError> {
-        let read = |path| {
-            let text = std::fs::File::open(path)
-                .and_then(|file| io::read_to_string(file.take(TOKEN_BYTES)));
-            text.map(|text| text.trim().to_owned())
+        let read = |file: File| {
+            io::read_to_string(file.take(TOKEN_BYTES)).map(|text| text.trim().to_owned())
         };
         match self {
-            Self::Beside(path) => Ok(read(path).unwrap_or_default()),
-            Self::File(path) => read(path).map_err(|error| unusable(path, error)),
+            Self::Beside(socket) => Ok(open_token(socket).and_then(read).unwrap_or_default()),
+            Self::File(path) => {
+                File::open(path).and_then(read).map_err(|error| unusable(path, error))
+            }
             Self::Given(token) => Ok(token.clone()),
         }
     }

@@ -26,6 +26,7 @@ pub struct Values<T = ExportValue> {
     running: Option<Running<(), StoreWatchError, ExportValue>>,
     /// What has been given of each export, since a new connection starts with all of them again.
     given: HashMap<String, (u64, bool)>,
+    owes_more: bool,
     convert: Convert<T>,
 }
 
@@ -77,6 +78,7 @@ impl<T> Values<T> {
             names,
             running: None,
             given: HashMap::new(),
+            owes_more: false,
             convert,
         };
         values.ask();
@@ -114,7 +116,10 @@ impl<T> Stream for Values<T> {
                 return Poll::Ready(error.map(Err));
             };
             let state = (value.version, value.dirty);
-            if self.given.insert(value.name.clone(), state) != Some(state) {
+            let is_new = self.given.insert(value.name.clone(), state) != Some(state);
+            // A group that has begun gets its end, even if that is no news.
+            if is_new || (self.owes_more && !value.more) {
+                self.owes_more = value.more;
                 return Poll::Ready(Some((self.convert)(value).map_err(CallError::InvalidReply)));
             }
         }

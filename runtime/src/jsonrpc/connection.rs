@@ -71,6 +71,8 @@ impl<S: Service> Intake<S> {
                     self.start(frame, place);
                 }
                 Err(cause) => {
+                    // It may have been the reply that a handler is waiting for.
+                    drop(self.peer.0.asking.refuse_for_now());
                     let error = RpcError::new(RpcError::UNPARSABLE, &cause);
                     self.peer.0.outbox.send(&envelope::failure("null", &error));
                     if is_hello || self.profile.closes_on_unparsable {

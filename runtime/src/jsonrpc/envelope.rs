@@ -163,6 +163,17 @@ pub(super) fn read_told(text: &str) -> Option<Told> {
     Some(Told::Reply { id, outcome })
 }
 
+/// What has an `id` and no `method`. One that is malformed is an error, so that nothing waits on for it.
+pub(super) fn read_reply(text: &str) -> Option<(Value, Result<Json, RpcError>)> {
+    if let Some(Told::Reply { id, outcome }) = read_told(text) {
+        return Some((id, outcome));
+    }
+    let mut object = Object::read(text)?;
+    let cause = "the reply must have `jsonrpc`, and either `result` or `error`";
+    let id = object.take("method").is_none().then(|| object.take_as("id"))??;
+    Some((id, Err(RpcError::new(RpcError::INVALID_REQUEST, cause))))
+}
+
 pub(super) fn success(id: &str, result: &Json) -> String {
     format!(r#"{{"jsonrpc":"2.0","id":{id},"result":{result}}}"#)
 }

@@ -10,7 +10,7 @@ use std::pin::pin;
 use tokio::io::AsyncRead;
 
 use super::Peer;
-use super::envelope::{self, Told};
+use super::envelope;
 use super::framing::FrameReader;
 use crate::hosting::unless;
 
@@ -31,8 +31,7 @@ pub(super) struct Source<R> {
 /// Hands a reply to the handler that waits for it, and says whether `text` was one.
 pub(super) fn take_if_reply(text: &str, peer: &Peer) -> bool {
     let asking = &peer.0.asking;
-    let Some(Told::Reply { id, outcome }) =
-        asking.has_asked().then(|| envelope::read_told(text)).flatten()
+    let Some((id, outcome)) = asking.has_asked().then(|| envelope::read_reply(text)).flatten()
     else {
         return false;
     };

@@ -7,7 +7,7 @@
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Waker};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use super::call::Caller;
 use super::hello::{Refusal, admit_one_liner, greet};
@@ -104,6 +104,12 @@ impl Connection {
     /// When to call `advance` even if nothing has happened.
     pub(crate) fn idle_deadline(&self) -> Instant {
         self.last_line + self.peer.shared.limits.idle_line
+    }
+
+    /// A one-liner's items are held back by nothing but its socket, so a pause there is no fault.
+    pub(crate) fn write_timeout(&self) -> Duration {
+        let limits = &self.peer.shared.limits;
+        self.peer.one_liner().map_or(limits.write, |_| limits.idle_line.max(limits.write))
     }
 
     pub(crate) fn take_output(&mut self, empty: &mut Vec<u8>) {

@@ -22,6 +22,7 @@ use crate::session::{
 use crate::state::ledger::{Outcome, Progress};
 use crate::state::log::Audience;
 use crate::state::stamp::{Stamp, append_fields};
+use crate::state::streams::Outlet;
 use crate::wire::write::built_in;
 use crate::{Json, Notification};
 
@@ -124,6 +125,9 @@ impl Work {
         drop(state);
         if *id != 0 {
             caller.link.answered(*id);
+        } else if caller.session.is_one_liner() {
+            // Its connection may be open only for this.
+            caller.link.wake();
         }
         if self.job.signal.is_some() && !caller.session.is_one_liner() {
             let is_for_all = shared.routes.protocol().option("terminal_events") == Some("everyone");

@@ -36,7 +36,6 @@ pub(super) async fn serve_stream(
     stream: impl AsyncRead + AsyncWrite,
     credentials: Option<Credentials>,
 ) -> io::Result<()> {
-    let write_timeout = shared.limits.write;
     let mut connection = Connection::new(shared, credentials, now());
     let stream = pin!(stream);
     let mut pump = Pump::new(stream);
@@ -60,6 +59,7 @@ pub(super) async fn serve_stream(
                 at_end = count == 0;
                 continue;
             }
+            let write_timeout = connection.write_timeout();
             let deadline = match pump.stalled_since() {
                 Some(since) if now >= since + write_timeout => {
                     return Poll::Ready(Err(io::ErrorKind::TimedOut.into()));

@@ -21,11 +21,11 @@ use tokio::io::{AsyncRead, AsyncWrite};
 pub use self::directory::running_servers;
 pub use self::endpoint::Endpoint;
 #[cfg(unix)]
-pub(crate) use self::unix::{Acceptor, Listener, Stream, connect, stop_signal};
+pub(crate) use self::unix::{Acceptor, Listener, Stream, connect, open_token, stop_signal};
 #[cfg(not(unix))]
 pub use self::unsupported::running_servers;
 #[cfg(not(unix))]
-pub(crate) use self::unsupported::{Acceptor, Listener, Stream, connect, stop_signal};
+pub(crate) use self::unsupported::{Acceptor, Listener, Stream, connect, open_token, stop_signal};
 
 /// A server of this user's that is listening now.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

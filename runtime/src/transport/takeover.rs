@@ -3,15 +3,18 @@
 use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
+
+use rustix::fs::{Mode, OFlags, open};
+use rustix::process::getegid;
 
 use super::endpoint::Sharing;
 use super::token_path;
 use super::unix::{Listener, check_length, is_dead, own_user};
 use crate::Registry;
 
-/// A server holds the folder's lock only while it binds. These make two seconds.
+/// A server holds the lock only while it binds. These make two seconds.
 const LOCK_TRIES: usize = 400;
 const LOCK_PAUSE: Duration = Duration::from_millis(5);
 
@@ -33,8 +36,7 @@ impl Listener {
         DirBuilder::new().recursive(true).mode(folder_mode).create(folder).map_err(failed)?;
         check_guarded(folder).map_err(failed)?;
         // Without it, of two servers that both found the old one dead, one could remove the other's socket.
-        // The folder is what is locked, so that no file is left over.
-        let lock = locked(folder).map_err(failed)?;
+        let _lock = Lock::take(socket.with_added_extension("lock")).map_err(failed)?;
         match fs::symlink_metadata(socket) {
             Ok(found) if !found.file_type().is_socket() => {
                 let cause = format!("{shown} exists and is not a socket; move it away");
@@ -50,10 +52,7 @@ impl Listener {
         }
         let cleared =
             token.map_or(Ok(()), |token| remove_old_token(&token_path(socket), token.len()));
-        let listener =
-            cleared.and_then(|()| Self::make(socket, token, sharing, protocol)).map_err(failed);
-        // Closing it would not do, if another thread has just forked.
-        lock.unlock().and(listener)
+        cleared.and_then(|()| Self::make(socket, token, sharing, protocol)).map_err(failed)
     }
 }
 
@@ -80,27 +79,54 @@ fn remove_old_token(path: &Path, length: usize) -> io::Result<()> {
 /// Others may look into the folder. One who could replace the socket would get what its clients send.
 fn check_guarded(folder: &Path) -> io::Result<()> {
     const OTHERS_WRITE: u32 = 0o002;
+    const GROUP_WRITE: u32 = 0o020;
     const STICKY: u32 = 0o1000;
     let found = fs::metadata(folder)?;
     let cause = if ![own_user(), 0].contains(&found.uid()) {
         "its folder belongs to another user; choose a folder of your own"
     } else if found.mode() & (OTHERS_WRITE | STICKY) == OTHERS_WRITE {
         "anyone can write to its folder; choose another, or `chmod o-w` this one"
+    } else if found.mode() & (GROUP_WRITE | STICKY) == GROUP_WRITE
+        && found.gid() != getegid().as_raw()
+    {
+        "another group can write to its folder; choose another, or `chmod g-w` this one"
     } else {
         return Ok(());
     };
     Err(io::Error::new(ErrorKind::PermissionDenied, cause))
 }
 
-fn locked(folder: &Path) -> io::Result<File> {
-    let lock = File::open(folder)?;
-    for _ in 0..LOCK_TRIES {
-        match lock.try_lock() {
-            Ok(()) => return Ok(lock),
-            Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
-            Err(TryLockError::Error(error)) => return Err(error),
+/// A file that only this user can open, and so lock. It is there only while it is held.
+struct Lock(File, PathBuf);
+
+impl Lock {
+    fn take(path: PathBuf) -> io::Result<Self> {
+        let flags = OFlags::CREATE | OFlags::RDWR | OFlags::CLOEXEC | OFlags::NOFOLLOW;
+        for _ in 0..LOCK_TRIES {
+            let file = File::from(open(&path, flags, Mode::RUSR | Mode::WUSR)?);
+            let opened = file.metadata()?;
+            if !opened.is_file() || opened.uid() != own_user() || opened.len() > 0 {
+                let cause = format!("{} is no lock of this user's; move it away", path.display());
+                return Err(io::Error::new(ErrorKind::AlreadyExists, cause));
+            }
+            // Its last holder may have removed it since it was opened.
+            let is_current =
+                || fs::symlink_metadata(&path).is_ok_and(|now| now.ino() == opened.ino());
+            match file.try_lock() {
+                Ok(()) if is_current() => return Ok(Self(file, path)),
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => std::thread::sleep(LOCK_PAUSE),
+                Err(TryLockError::Error(error)) => return Err(error),
+            }
         }
+        let cause = format!("another process keeps {} locked; stop that first", path.display());
+        Err(io::Error::new(ErrorKind::TimedOut, cause))
     }
-    let cause = "another process keeps its folder locked; stop that, or choose another folder";
-    Err(io::Error::new(ErrorKind::TimedOut, cause))
+}
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing it would not unlock it, if another thread has just forked.
+        drop((fs::remove_file(&self.1), self.0.unlock()));
+    }
 }

@@ -91,6 +91,16 @@ pub(super) fn private_folder(folder: &Path) -> Result<Option<Made>, String> {
     check_private(folder).map(|()| made)
 }
 
+/// Opens the token beside `socket`. A server of another user must not get a file of the caller's by linking to it.
+pub(crate) fn open_token(socket: &Path) -> io::Result<fs::File> {
+    use rustix::fs::{Mode, OFlags, open};
+    let flags = OFlags::RDONLY | OFlags::CLOEXEC | OFlags::NOFOLLOW | OFlags::NONBLOCK;
+    let file = fs::File::from(open(token_path(socket), flags, Mode::empty())?);
+    let (found, server) = (file.metadata()?, fs::metadata(socket)?.uid());
+    let is_fit = found.is_file() && [own_user(), server].contains(&found.uid());
+    if is_fit { Ok(file) } else { Err(io::ErrorKind::PermissionDenied.into()) }
+}
+
 pub(super) fn check_private(folder: &Path) -> Result<(), String> {
     let shown = folder.display();
     let found = fs::symlink_metadata(folder)

@@ -55,6 +55,10 @@ pub(crate) async fn connect(_: &Path) -> io::Result<Stream> {
     Err(io::Error::new(io::ErrorKind::Unsupported, NO_TRANSPORT))
 }
 
+pub(crate) fn open_token(socket: &Path) -> io::Result<std::fs::File> {
+    std::fs::File::open(super::token_path(socket))
+}
+
 pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }

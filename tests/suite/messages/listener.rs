@@ -43,9 +43,13 @@ fn a_folder_that_anyone_can_write_to_or_that_stays_locked_is_refused() {
     };
     assert_fails(listen_in(0o777), PermissionDenied, "anyone can write to its folder");
     assert!(listen_in(0o1777).is_ok() && listen_in(0o755).is_ok());
-    let lock = fs::File::open(folder.path()).unwrap();
+    // Anyone can lock a folder that they can read.
+    let held = fs::File::open(folder.path()).unwrap();
+    held.lock().unwrap();
+    assert!(listen_in(0o755).is_ok());
+    let lock = fs::File::create(folder.path().join("talk.sock.lock")).unwrap();
     lock.lock_shared().unwrap();
-    assert_fails(listen_in(0o700), TimedOut, "keeps its folder locked");
+    assert_fails(listen_in(0o700), TimedOut, "talk.sock.lock locked");
 }
 
 #[tokio::test]
