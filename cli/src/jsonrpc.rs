@@ -75,7 +75,7 @@ impl JsonRpc {
             )));
         };
         outcome.map_err(|error| match &error {
-            CallError::Other(error) => failed(self.explain(method, error)),
+            CallError::Failed(error) => failed(self.explain(method, error)),
             _ => failed(error),
         })
     }

@@ -83,6 +83,12 @@ enum Lang {
     Python,
     /// A Go module with a client
     Go,
+    /// The protobuf messages and envelope of `wire session`
+    Proto,
+    /// JSON Schema 2020-12
+    Jsonschema,
+    /// OpenRPC, for `wire jsonrpc`
+    Openrpc,
 }
 
 impl Generate {
@@ -102,8 +108,11 @@ impl Generate {
             }
             Lang::Rust => Target::Rust,
             Lang::Markdown => Target::Markdown,
+            Lang::Proto => Target::Proto,
+            Lang::Jsonschema => Target::JsonSchema,
+            Lang::Openrpc => Target::OpenRpc,
         };
-        Ok(generate(schema, target))
+        generate(schema, target).map_err(failed)
     }
 
     pub(crate) fn run(self) -> Outcome {

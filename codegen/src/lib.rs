@@ -13,17 +13,23 @@ mod build;
 mod docs;
 #[cfg(feature = "packages")]
 mod go;
+mod json_schema;
 mod markdown;
+mod openrpc;
 mod output;
 #[cfg(feature = "packages")]
 mod package;
+mod proto;
 #[cfg(feature = "packages")]
 mod python;
 mod rust;
 #[cfg(feature = "packages")]
 mod typescript;
 
+use std::fmt;
+
 use seamwire_schema::Schema;
+use seamwire_schema::model::WireKind;
 
 pub use build::build;
 pub use output::Files;
@@ -40,14 +46,45 @@ pub enum Target {
     Rust,
     /// The reference, as one Markdown page.
     Markdown,
+    /// For `wire session`: a `.proto` file with the messages and the envelope.
+    Proto,
+    /// One document of JSON Schema 2020-12.
+    JsonSchema,
+    /// For `wire jsonrpc`: an OpenRPC document.
+    OpenRpc,
 }
 
+/// A target describes another wire than the schema's.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct UnfitWire {
+    wanted: WireKind,
+    found: WireKind,
+}
+
+impl fmt::Display for UnfitWire {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (wanted, found) = (self.wanted.name(), self.found.name());
+        write!(
+            f,
+            "this describes `wire {wanted}`, and the schema has `wire {found}`; JSON Schema describes any"
+        )
+    }
+}
+
+impl std::error::Error for UnfitWire {}
+
 /// Generates the files of one target.
-pub fn generate(schema: &Schema, target: Target) -> Files {
-    match target {
+pub fn generate(schema: &Schema, target: Target) -> Result<Files, UnfitWire> {
+    let found = schema.wire.kind();
+    let only_on =
+        |wanted| if found == wanted { Ok(schema) } else { Err(UnfitWire { wanted, found }) };
+    Ok(match target {
         Target::Rust => rust::generate(schema, rust::Form::File),
         Target::Markdown => markdown::generate(schema),
-    }
+        Target::Proto => proto::generate(only_on(WireKind::Session)?),
+        Target::JsonSchema => json_schema::generate(schema),
+        Target::OpenRpc => openrpc::generate(only_on(WireKind::JsonRpc)?),
+    })
 }
 
 /// The first line of every generated file, to be put in a comment.

@@ -61,6 +61,11 @@ impl Invalid {
         self
     }
 
+    pub(crate) fn noting(mut self, note: &str) -> Self {
+        self.0.cause += &format!(" ({note})");
+        self
+    }
+
     pub(crate) fn depth(&self) -> usize {
         self.0.path.len()
     }

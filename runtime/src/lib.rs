@@ -9,7 +9,7 @@
 //! | serve several users, or as a system service | [`Server::policy`], [`Endpoint`] |
 //! | write a handler | [`Call`], [`Operation`], [`Answer`] |
 //! | publish events and state | [`Hub`] |
-//! | call a server | [`connect`], [`Connector`] |
+//! | call a server | [`connect`], [`Connector`], [`Encoding`] |
 //! | serve or call another wire | `jsonrpc` or `messages`, each behind the feature of its name |
 
 // Generated code names this crate `::seamwire`, and the built-ins are generated code too.
@@ -18,6 +18,7 @@ extern crate self as seamwire;
 mod access;
 mod client;
 mod codec;
+mod encoding;
 pub mod export;
 mod failure;
 mod hosting;
@@ -42,6 +43,7 @@ pub use client::{
     CallError, Connection, ConnectionError, Connector, Notice, Observed, Reply, Running, Start,
     Subscription, TypedClient, Values, Wait, connect,
 };
+pub use encoding::Encoding;
 pub use failure::{Answer, Failure, NoError, SchemaError, Stopped};
 pub use hosting::Background;
 pub use hub::{Batch, Hub};

@@ -1,6 +1,7 @@
 pub use serde;
 
 pub use crate::client::calls::{call, notify, start};
+pub use crate::encoding::Body;
 pub use crate::failure::{error_from_fault, error_to_fault};
 pub use crate::redact::{Redacted, Sizes};
 pub use crate::registry::{Additions, Contents};
@@ -59,12 +60,26 @@ macro_rules! __needs_messages {
     };
 }
 
-/// Encodes an export's value or an operation's item.
+/// Encodes an export's value, or what goes into JSON-RPC.
 pub fn encode<C: codec::Codec>(value: &C::Value, codec: C) -> Result<crate::Json, crate::Invalid> {
     crate::Json::encode(codec, value)
 }
 
-/// Decodes what a client receives.
+/// Encodes an operation's item.
+pub fn write<C: codec::Codec>(
+    value: &C::Value,
+    encoding: crate::Encoding,
+    codec: C,
+) -> Result<Body, crate::Invalid> {
+    encoding.encode(codec, value)
+}
+
+/// Decodes a result or an item.
+pub fn read<C: codec::Codec>(body: &Body, codec: C) -> Result<C::Value, crate::Invalid> {
+    body.decode(codec)
+}
+
+/// Decodes JSON as a client does.
 pub fn decode<C: codec::Codec>(json: &str, codec: C) -> Result<C::Value, crate::Invalid> {
     codec::from_json(codec, json, codec::Reader::Client)
 }

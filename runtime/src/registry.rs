@@ -16,6 +16,8 @@ pub struct Contents {
     pub contract_digest: &'static str,
     pub schema_digest: &'static str,
     pub source: &'static str,
+    /// What `rpc.discover` answers, if the protocol has that.
+    pub openrpc: &'static str,
     /// The wire's built-ins, or the protocol that this one extends.
     pub below: Option<&'static Registry>,
     pub built_in: bool,
@@ -29,6 +31,7 @@ pub struct Contents {
 #[derive(Debug)]
 #[allow(missing_docs)]
 pub struct Additions {
+    pub any: bool,
     pub stamp: &'static [&'static str],
     pub receipt: &'static [&'static str],
     pub status: &'static [&'static str],
@@ -38,7 +41,8 @@ pub struct Additions {
 
 #[allow(missing_docs)]
 impl Additions {
-    pub const NONE: Self = Self { stamp: &[], receipt: &[], status: &[], taken_over: &[] };
+    pub const NONE: Self =
+        Self { any: false, stamp: &[], receipt: &[], status: &[], taken_over: &[] };
 }
 
 impl Registry {

@@ -13,9 +13,9 @@ use seamwire_tests::probe::ProbeClient;
 use tokio::io::AsyncWriteExt;
 use tokio::process::{Child, Command};
 
-use crate::support::private_folder;
 use crate::support::probe::parts;
-use crate::support::process::{run, seamwire};
+use crate::support::process::{Served, run, seamwire};
+use crate::support::{eventually, private_folder};
 
 #[test]
 fn a_fixed_path_takes_a_mode_and_a_group_and_only_with_a_policy() {
@@ -112,7 +112,11 @@ async fn a_json_rpc_server_has_a_policy_too() {
         async || seamwire::jsonrpc::connect::<CalcClient>(endpoint.socket()).await.unwrap();
     let first = connect().await;
     first.set(SetParams { to: 1 }).await.unwrap();
-    assert!(matches!(connect().await.open().await, Err(seamwire::jsonrpc::CallError::Lost(_))));
+    assert!(matches!(
+        connect().await.open().await,
+        Err(seamwire::jsonrpc::CallError::OutcomeUnknown(_)
+            | seamwire::jsonrpc::CallError::NotSent(_))
+    ));
     let identity = peers.all()[0].identity().clone();
     assert_eq!((identity.uid(), identity.name.as_deref()), (Some(own), Some("first")));
 }
@@ -163,4 +167,18 @@ async fn a_stream_that_never_opens_or_is_lost_fails_in_time() {
     client.probe_bump().await.unwrap();
     serving.abort();
     assert!(matches!(held.await, Err(seamwire::CallError::OutcomeUnknown { .. })));
+}
+
+#[test]
+fn a_forwarded_socket_needs_nothing_but_the_token() {
+    let (counter, folder) = (Served::counter("read,write"), private_folder());
+    let (near, far) = (folder.path().join("near.sock"), counter.socket.display());
+    let ends = [format!("UNIX-LISTEN:{},fork", near.display()), format!("UNIX-CONNECT:{far}")];
+    let mut forwarder = std::process::Command::new("socat").args(ends).spawn().unwrap();
+    eventually(|| std::os::unix::net::UnixStream::connect(&near).is_ok());
+    let (near, token) = (near.to_str().unwrap(), format!("{far}.token"));
+    let added =
+        run(&mut seamwire(["call", "--socket", near, "--token-file", &token, "counter.add"]));
+    drop((forwarder.kill(), forwarder.wait()));
+    assert_eq!(added.success(), "{\"value\":\"1\"}\n");
 }

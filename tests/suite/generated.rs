@@ -7,9 +7,11 @@ use seamwire_codegen::{Files, Target, generate};
 
 use crate::support::repository;
 
-fn generate_from(path: impl AsRef<std::path::Path>) -> [Files; 2] {
+fn generate_from(path: impl AsRef<std::path::Path>) -> Vec<Files> {
     let schema = seamwire_schema::compile(path).unwrap();
-    [Target::Rust, Target::Markdown].map(|target| generate(&schema, target))
+    let targets =
+        [Target::Rust, Target::Markdown, Target::Proto, Target::JsonSchema, Target::OpenRpc];
+    targets.into_iter().filter_map(|target| generate(&schema, target).ok()).collect()
 }
 
 #[test]
@@ -42,7 +44,10 @@ fn a_crlf_checkout_is_fresh_and_is_left_alone() {
 
 #[test]
 fn awkward_docs_and_names_break_no_table_and_make_no_markup() {
-    let [_, markdown] = generate_from(repository().join("tests/schemas/prose.seam"));
+    let [_, markdown, ..] = &generate_from(repository().join("tests/schemas/prose.seam"))[..]
+    else {
+        panic!()
+    };
     let page = markdown.iter().next().unwrap().1;
     let (mut headings, mut text) = (0, String::new());
     for event in Parser::new_ext(page, Options::ENABLE_TABLES).skip(3) {

@@ -5,6 +5,8 @@ mod client;
 mod clients;
 mod command;
 mod deployment;
+mod descriptions;
+mod encodings;
 mod envelopes;
 mod exports;
 mod following;

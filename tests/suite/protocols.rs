@@ -214,7 +214,7 @@ async fn every_waos_frame_decodes_to_its_value_and_encodes_to_the_same_bytes() {
 }
 
 /// Each frame that goes in `direction` is received by a connection, and sent back.
-async fn echo_vectors<T>(all: &Value, direction: &str) -> usize
+pub(crate) async fn echo_vectors<T>(all: &Value, direction: &str) -> usize
 where
     T: Message + Serialize + DeserializeOwned + PartialEq,
 {

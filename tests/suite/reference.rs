@@ -128,7 +128,8 @@ fn drift_is_caught_and_named() {
         let files = seamwire_codegen::generate(
             &seamwire_schema::compile_text("counter.seam", text).unwrap(),
             Target::Markdown,
-        );
+        )
+        .unwrap();
         documented(files.iter().next().unwrap().1)
     };
     let added = entries_of(&format!("{schema} method counter.reset() requires write"));
@@ -164,7 +165,7 @@ fn the_committed_reference_is_fresh_and_has_a_sample_for_every_method() {
         "examples/daemon/jobs.seam",
     ] {
         let schema = seamwire_schema::compile(repository().join(schema)).unwrap();
-        let files = seamwire_codegen::generate(&schema, Target::Markdown);
+        let files = seamwire_codegen::generate(&schema, Target::Markdown).unwrap();
         assert!(
             files.stale_in(&repository().join("docs/reference")).is_empty(),
             "run scripts/reference"

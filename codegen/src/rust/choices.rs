@@ -54,7 +54,7 @@ impl Module<'_> {
             0 => (quote!(_), quote!(#last)),
             _ => (quote!(index), quote!(match index { #(#indices => #reads,)* _ => #last })),
         };
-        let (variants, result) = (variants(choice), quote!(::core::result::Result));
+        let (variants, result) = (variants(choice, is_enum), quote!(::core::result::Result));
         let codec = quote! {
             impl codec::Choice for #name {
                 const VARIANTS: codec::Variants = #variants;
@@ -184,7 +184,7 @@ fn unrecognized(choice: &Choice, is_enum: bool) -> Parts {
     )
 }
 
-fn variants(choice: &Choice) -> TokenStream {
+fn variants(choice: &Choice, is_enum: bool) -> TokenStream {
     let known = choice.variants.iter().map(|variant| {
         let (name, position) =
             (&variant.decl.wire_name, Literal::usize_unsuffixed(variant.position));
@@ -199,5 +199,5 @@ fn variants(choice: &Choice) -> TokenStream {
     };
     let after_last = Literal::usize_unsuffixed(choice.positions);
     let open = if choice.open { quote!(Some(#after_last)) } else { quote!(None) };
-    quote!(codec::Variants { known: &[#(#known),*], tagging: codec::Tagging::#tagging, open: ::core::option::Option::#open })
+    quote!(codec::Variants { known: &[#(#known),*], is_enum: #is_enum, tagging: codec::Tagging::#tagging, open: ::core::option::Option::#open })
 }

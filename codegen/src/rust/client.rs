@@ -53,12 +53,12 @@ impl Module<'_> {
         };
         let decoder = |ty: &Type| {
             let codec = self.codec(ty, None);
-            quote!(|json| __seam::decode(json, #codec))
+            quote!(|body| __seam::read(body, #codec))
         };
         let (output, body) = match handled {
             Handled::Notification(_) => (
                 quote!(::core::result::Result<(), ::seamwire::CallError>),
-                quote!(notify(&self.0, #wire_name, #sent)),
+                quote!(notify((&self.0, &REGISTRY), #wire_name, #sent)),
             ),
             Handled::Method(method) => {
                 let (result, decode) =
@@ -73,11 +73,11 @@ impl Module<'_> {
                 match method.is_operation {
                     false => (
                         quote!(::seamwire::Reply<#result, #errors>),
-                        quote!(call(&self.0, #wire_name, #sent, #decode)),
+                        quote!(call((&self.0, &REGISTRY), #wire_name, #sent, #decode)),
                     ),
                     true => (
                         quote!(::seamwire::Running<#result, #errors #(, #item)*>),
-                        quote!(start(&self.0, #wire_name, #sent, #decode, ::core::option::Option::#items)),
+                        quote!(start((&self.0, &REGISTRY), #wire_name, #sent, #decode, ::core::option::Option::#items)),
                     ),
                 }
             }

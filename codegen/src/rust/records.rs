@@ -225,8 +225,15 @@ impl Module<'_> {
             let (name, literal) = (&field.decl.wire_name, self.codec(&field.ty, None));
             quote!((#name, #literal))
         });
+        let tags = record.fields.iter().map(|field| {
+            let (number, is_required) = (
+                Literal::usize_unsuffixed(field.position + 1),
+                field.presence == Presence::Required,
+            );
+            quote!(codec::Tag(#number, #is_required))
+        });
         let open = record.open;
-        quote!(codec::Layout { fields: &[#(#names),*], required: &[#(#required),*], literals: &[#(#literals),*], open: #open })
+        quote!(codec::Layout { fields: &[#(#names),*], tags: &[#(#tags),*], required: &[#(#required),*], literals: &[#(#literals),*], open: #open })
     }
 
     fn write_field(self, field: &Field, cycle: Cycle) -> TokenStream {

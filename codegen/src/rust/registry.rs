@@ -2,7 +2,7 @@
 
 use proc_macro2::{Literal, TokenStream};
 use quote::quote;
-use seamwire_schema::model::{Decl, GrantId, Method, Side};
+use seamwire_schema::model::{Decl, GrantId, Method, Side, WireKind};
 
 use super::Module;
 
@@ -40,6 +40,10 @@ impl Module<'_> {
         let (built_in, additions, entries) =
             (protocol.built_in, self.additions(), self.registry_entries());
         let source = if built_in { "" } else { &protocol.source };
+        let is_plain_rpc =
+            schema.wire.kind() == WireKind::JsonRpc && schema.wire.option("opens_with").is_none();
+        let openrpc =
+            if is_plain_rpc { crate::openrpc::document(schema).to_string() } else { String::new() };
         let registry = quote! {
             /// Everything that the protocol declares.
             pub static REGISTRY: ::seamwire::Registry = {
@@ -57,6 +61,7 @@ impl Module<'_> {
                     additions: #additions,
                     entries: &[#(#entries),*],
                     source: #source,
+                    openrpc: #openrpc,
                 })
             };
         };
@@ -72,7 +77,7 @@ impl Module<'_> {
             quote!(&[#(#names),*])
         });
         let taken = self.schema.taken_over(self.layer).map(|method| &method.decl.wire_name);
-        quote!(__seam::Additions { stamp: #stamp, receipt: #receipt, status: #status, taken_over: &[#(#taken),*] })
+        quote!(__seam::Additions { any: true, stamp: #stamp, receipt: #receipt, status: #status, taken_over: &[#(#taken),*] })
     }
 
     /// Methods come first and then client notifications, which is how `server` numbers them.

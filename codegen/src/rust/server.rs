@@ -215,7 +215,7 @@ impl<'a> Module<'a> {
         };
         let make_items = item.map(|item| {
             let codec = self.codec(item, None);
-            quote!(let items = __seam::Request::items(&call, |item| __seam::encode(item, #codec));)
+            quote!(let items = __seam::Request::items(&call, |item, encoding| __seam::write(item, encoding, #codec));)
         });
         let items = item.map(|_| quote!(, items));
         let names = self.positional_names(handled);

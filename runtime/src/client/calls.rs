@@ -10,24 +10,32 @@ use futures_core::Stream;
 
 use super::machine::{Key, Style};
 use super::{CallError, Connection};
-use crate::codec::{self, Codec};
-use crate::session::OperationId;
+use crate::codec::Codec;
+use crate::encoding::Body;
+use crate::session::{OperationId, ProtocolInvalidParams, ProtocolUnknownMethod};
 use crate::transport::pump::now;
-use crate::{Invalid, Json, NoError, SchemaError};
+use crate::{Invalid, Json, NoError, Registry, SchemaError};
 
-type Decode<T> = fn(&str) -> Result<T, Invalid>;
+type Decode<T> = fn(&Body) -> Result<T, Invalid>;
+
+const OTHER_CONTRACT: &str = "the server was built from another version of the schema, so build this client from the server's";
+
+/// A generated client's connection and protocol.
+type Through<'a> = (&'a Connection, &'static Registry);
 
 /// A request that was submitted, or why it was not.
 pub(super) struct Pending {
     connection: Connection,
     key: Result<Key, CallError>,
+    /// That of a generated client.
+    protocol: Option<&'static Registry>,
 }
 
 impl Pending {
     pub(super) fn submit(
         connection: &Connection,
         method: &str,
-        params: Result<Vec<u8>, Invalid>,
+        params: Result<Body, Invalid>,
         style: Style,
     ) -> Self {
         let submit =
@@ -35,6 +43,48 @@ impl Pending {
         Self {
             key: params.map_err(CallError::InvalidParams).and_then(submit),
             connection: connection.clone(),
+            protocol: None,
+        }
+    }
+
+    fn typed<P: Codec>(
+        (connection, protocol): Through<'_>,
+        method: &str,
+        (params, codec): (&P::Value, P),
+        style: Style,
+    ) -> Self {
+        let mut pending = Self::submit(
+            connection,
+            method,
+            connection.encoding_for(protocol).encode(codec, params),
+            style,
+        );
+        pending.protocol = Some(protocol);
+        pending
+    }
+
+    /// Says so if the two sides' schemas differ, and that may be the cause.
+    #[cold]
+    fn explain(&self, error: CallError) -> CallError {
+        let (own, served) =
+            (self.protocol.map(Registry::base), &self.connection.welcome().contract_digest);
+        let differs = own
+            .zip(served.as_ref())
+            .is_some_and(|(own, served)| !own.0.built_in && own.contract_digest() != served);
+        match error {
+            CallError::InvalidReply(invalid) if differs => {
+                CallError::InvalidReply(invalid.noting(OTHER_CONTRACT))
+            }
+            CallError::Failed(mut fault)
+                if differs
+                    && (fault.is::<ProtocolUnknownMethod>()
+                        || fault.is::<ProtocolInvalidParams>()) =>
+            {
+                fault.detail =
+                    Some(format!("{} ({OTHER_CONTRACT})", fault.detail.unwrap_or_default()));
+                CallError::Failed(fault)
+            }
+            other => other,
         }
     }
 }
@@ -69,7 +119,7 @@ impl<T, E: SchemaError> Future for Reply<T, E> {
     type Output = Result<T, CallError<E>>;
 
     fn poll(self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
-        let Pending { connection, key } = &self.pending;
+        let Pending { connection, key, .. } = &self.pending;
         let outcome = match key {
             Ok(key) => std::task::ready!(
                 connection.shared().look(|machine| machine.poll_outcome(*key, cx.waker()))
@@ -78,8 +128,8 @@ impl<T, E: SchemaError> Future for Reply<T, E> {
         };
         Poll::Ready(
             outcome
-                .and_then(|json| (self.decode)(&json).map_err(CallError::InvalidReply))
-                .map_err(CallError::typed),
+                .and_then(|result| (self.decode)(&result).map_err(CallError::InvalidReply))
+                .map_err(|error| self.pending.explain(error).typed()),
         )
     }
 }
@@ -112,7 +162,7 @@ impl<T, E, I> Running<T, E, I> {
         &self,
         act: impl FnOnce(&mut super::machine::Machine, Key) -> R,
     ) -> Option<R> {
-        let Pending { connection, key } = &self.reply.pending;
+        let Pending { connection, key, .. } = &self.reply.pending;
         key.as_ref().ok().map(|&key| connection.shared().change(|machine| act(machine, key)))
     }
 
@@ -127,7 +177,8 @@ impl<T, E, I> Running<T, E, I> {
     }
 
     /// The whole `outcome` that `op.completed` brought, once [`next`](Self::next) has given `None` for an
-    /// operation of [`Connection::start_json`]. A refusal or a replay comes without one.
+    /// operation of [`Connection::start_json`]. A refusal, a replay and any end in a binary
+    /// encoding come without one.
     pub fn outcome(&self) -> Option<Json> {
         self.with_machine(|machine, key| machine.completion(key))?
     }
@@ -147,7 +198,7 @@ impl<T, E, I> Stream for Running<T, E, I> {
             .is_none()
             .then(|| self.with_machine(|machine, key| machine.poll_item(key, cx.waker())));
         let item = std::task::ready!(polled.flatten().unwrap_or(Poll::Ready(None)));
-        let decoded = item.map(|item| (self.decode_item)(item.as_str())).transpose();
+        let decoded = item.map(|item| (self.decode_item)(&item)).transpose();
         Poll::Ready(decoded.unwrap_or_else(|invalid| {
             self.bad_item = Some(invalid);
             None
@@ -160,7 +211,11 @@ impl<T, E: SchemaError, I> Future for Running<T, E, I> {
 
     fn poll(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Self::Output> {
         if let Some(invalid) = self.bad_item.clone() {
-            return Poll::Ready(Err(CallError::InvalidReply(invalid)));
+            return Poll::Ready(Err(self
+                .reply
+                .pending
+                .explain(CallError::InvalidReply(invalid))
+                .typed()));
         }
         self.with_machine(|machine, key| machine.drop_items(key));
         Pin::new(&mut self.reply).poll(cx)
@@ -181,39 +236,38 @@ impl<T, E, I> fmt::Debug for Running<T, E, I> {
 
 /// What a generated client does for a method.
 pub fn call<P: Codec, T, E>(
-    connection: &Connection,
+    through: Through<'_>,
     method: &str,
     params: (&P::Value, P),
     result: Decode<T>,
 ) -> Reply<T, E> {
-    Reply::new(
-        Pending::submit(connection, method, codec::to_json(params.1, params.0), Style::Method),
-        result,
-    )
+    Reply::new(Pending::typed(through, method, params, Style::Method), result)
 }
 
 /// What a generated client does for an operation.
 pub fn start<P: Codec, T, E, I>(
-    connection: &Connection,
+    through: Through<'_>,
     operation: &str,
     params: (&P::Value, P),
     result: Decode<T>,
     item: Option<Decode<I>>,
 ) -> Running<T, E, I> {
     let style = if item.is_some() { Style::Stream } else { Style::Operation };
-    let pending = Pending::submit(connection, operation, codec::to_json(params.1, params.0), style);
     Running::new(
-        Reply::new(pending, result),
+        Reply::new(Pending::typed(through, operation, params, style), result),
         item.unwrap_or(|_| Err(Invalid::new("this operation yields nothing"))),
     )
 }
 
 /// What a generated client does for a notification.
 pub fn notify<P: Codec>(
-    connection: &Connection,
+    (connection, protocol): Through<'_>,
     name: &str,
-    params: (&P::Value, P),
+    (params, codec): (&P::Value, P),
 ) -> Result<(), CallError> {
-    let params = codec::to_json(params.1, params.0).map_err(CallError::InvalidParams)?;
+    let params = connection
+        .encoding_for(protocol)
+        .encode(codec, params)
+        .map_err(CallError::InvalidParams)?;
     connection.shared().change(|machine| machine.submit_notification(name, &params, now()))
 }

@@ -8,8 +8,9 @@ use super::calls::{Pending, Reply, Running};
 use super::driver::Shared;
 use super::machine::{CLOSE_WAIT, Machine, Style};
 use crate::codec::{self, AnyJson, Reader, named};
+use crate::encoding::Body;
 use crate::session::{Resume, Welcome};
-use crate::{ConnectionError, Invalid, Json, NoError, Notification, Registry, lock};
+use crate::{ConnectionError, Encoding, Invalid, Json, NoError, Notification, Registry, lock};
 
 /// A generated client. Its own methods are the schema's and no others, so that none can clash.
 pub trait TypedClient: Sized {
@@ -31,7 +32,10 @@ pub trait TypedClient: Sized {
 ///
 /// Clones share the session. It is closed when the last of them, and the last call, is dropped.
 #[derive(Clone)]
-pub struct Connection(Arc<(Owner, Welcome)>);
+pub struct Connection(Arc<(Owner, Welcome, Spoken)>);
+
+/// The session's encoding, and the protocol that the connection was opened for.
+pub(super) type Spoken = (Encoding, Option<&'static Registry>);
 
 /// Closes the session when it is dropped.
 pub(super) struct Owner {
@@ -56,8 +60,24 @@ impl Drop for Owner {
 }
 
 impl Connection {
-    pub(super) fn new(owner: Owner, welcome: Welcome) -> Self {
-        Self(Arc::new((owner, welcome)))
+    pub(super) fn new(owner: Owner, welcome: Welcome, spoken: Spoken) -> Self {
+        Self(Arc::new((owner, welcome, spoken)))
+    }
+
+    /// The built-ins go as JSON. So does a protocol that postcard's handshake has not vouched for.
+    pub(super) fn encoding_for(&self, protocol: &'static Registry) -> Encoding {
+        let is_this = |layer: &Registry| {
+            std::ptr::eq(layer, protocol) || layer.contract_digest() == protocol.contract_digest()
+        };
+        match self.0.2 {
+            _ if protocol.0.built_in => Encoding::Json,
+            (Encoding::Postcard, opened)
+                if !opened.is_some_and(|top| top.layers().any(is_this)) =>
+            {
+                Encoding::Json
+            }
+            (encoding, _) => encoding,
+        }
     }
 
     pub(super) fn shared(&self) -> &Shared {
@@ -95,7 +115,7 @@ impl Connection {
 
     fn submit_json(&self, method: &str, params: &Json, style: Style) -> Pending {
         let checked = match (method.len(), crate::json::check_strictly(params.as_str())) {
-            (1..=128, Ok(())) => Ok(params.as_str().into()),
+            (1..=128, Ok(())) => Ok(Body::json(params.as_str())),
             (_, Ok(())) => Err(Invalid::new("a method's name has from 1 to 128 bytes")),
             (_, Err(error)) => Err(Invalid::from_serde(&error)),
         };
@@ -120,8 +140,8 @@ impl Connection {
     }
 }
 
-fn any_json(json: &str) -> Result<Json, Invalid> {
-    codec::from_json(AnyJson, json, Reader::Client)
+fn any_json(body: &Body) -> Result<Json, Invalid> {
+    body.decode(AnyJson)
 }
 
 impl fmt::Debug for Connection {

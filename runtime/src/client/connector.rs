@@ -14,6 +14,7 @@ use super::route::{Dialling, Route, Token};
 use super::{Connection, ConnectionError, TypedClient, Wait};
 use crate::session::Resume;
 use crate::transport::pump::now;
+use crate::{Encoding, Registry};
 
 const NAME_BYTES: usize = 128;
 
@@ -29,6 +30,7 @@ pub struct Connector {
     route: Route,
     token: Token,
     settings: Settings,
+    protocol: Option<&'static Registry>,
 }
 
 impl Connector {
@@ -64,6 +66,8 @@ impl Connector {
     fn by(token: Token, route: Route) -> Self {
         let settings = Settings {
             version: None,
+            encoding: Encoding::Json,
+            digest: None,
             name: None,
             timeout: Some(Duration::from_secs(30)),
             reconnect_for: Duration::from_secs(5),
@@ -71,7 +75,16 @@ impl Connector {
             keep_session: false,
             credit: None,
         };
-        Self { route, token, settings }
+        Self { route, token, settings, protocol: None }
+    }
+
+    /// Speaks another encoding than JSON. Events, exports and calls by name are JSON in all of them.
+    ///
+    /// Postcard is spoken by the client that [`connect`](Self::connect) is given, and by those of the protocols that it
+    /// extends. Any other client on the connection falls back on JSON.
+    pub fn encoding(mut self, encoding: Encoding) -> Self {
+        self.settings.encoding = encoding;
+        self
     }
 
     /// Reads the token from another file.
@@ -147,6 +160,8 @@ impl Connector {
     fn speaking<C: TypedClient>(mut self) -> Self {
         let protocol = C::registry().base();
         self.settings.version = protocol.version().parse().ok().filter(|_| !protocol.0.built_in);
+        self.protocol = Some(C::registry()).filter(|own| !own.0.built_in);
+        self.settings.digest = self.protocol.map(Registry::contract_digest);
         self
     }
 
@@ -154,7 +169,8 @@ impl Connector {
         self,
         runtime: Option<tokio::runtime::Handle>,
     ) -> Result<Connection, ConnectionError> {
-        let Self { route, token, settings } = self;
+        let Self { route, token, settings, protocol } = self;
+        let spoken = (settings.encoding, protocol);
         let shared = Arc::new(Shared::new(Machine::new(settings, now())));
         let driver = Driver { shared: Arc::clone(&shared), route: route.clone(), token };
         let thread = match runtime {
@@ -167,7 +183,7 @@ impl Connector {
         let owner = super::connection::Owner::new(shared, thread);
         let welcome =
             poll_fn(|cx| owner.shared.look(|machine| machine.poll_welcome(cx.waker()))).await?;
-        Ok(Connection::new(owner, welcome))
+        Ok(Connection::new(owner, welcome, spoken))
     }
 }
 

@@ -12,6 +12,8 @@ use super::{Codec, Empty, Pass, Reading, Writing, fields, tagging};
 pub struct Variants {
     /// The variants that the schema declares.
     pub known: &'static [Variant],
+    /// It was declared as an enum, and not as a union.
+    pub is_enum: bool,
     /// How JSON tells them apart.
     pub tagging: Tagging,
     /// If it is open, the position at which an unknown variant travels. Its index follows the last.
@@ -155,12 +157,14 @@ impl<'de, C: Choice> Visitor<'de> for Reading<'_, OneOf<C>> {
     }
 
     fn visit_enum<A: EnumAccess<'de>>(self, input: A) -> Result<C, A::Error> {
-        let (pass, Variants { known, open, .. }) = (self.1, C::VARIANTS);
+        let (pass, Variants { known, open, tagging, .. }) = (self.1, C::VARIANTS);
         let (position, input) = input.variant_seed(Position)?;
         match known.binary_search_by_key(&position, |variant| variant.1) {
-            Ok(index) => C::read(index, Positional(input, pass))
+            Ok(index) => C::read(index, Positional(input, matches!(tagging, Tagging::Name), pass))
                 .map_err(|error| pass.within(known[index].0, error)),
-            Err(_) if open == Some(position) => C::read(known.len(), Positional(input, pass)),
+            Err(_) if open == Some(position) => {
+                C::read(known.len(), Positional(input, false, pass))
+            }
             Err(_) => Err(pass.fail(format!("has no variant at position {position}"))),
         }
     }
@@ -176,7 +180,8 @@ impl<'de> DeserializeSeed<'de> for Position {
     }
 }
 
-struct Positional<'a, V>(V, &'a Pass);
+/// A variant, and whether JSON would put an object round it.
+struct Positional<'a, V>(V, bool, &'a Pass);
 
 impl<'de, V: VariantAccess<'de>> VariantReader<'de> for Positional<'_, V> {
     type Error = V::Error;
@@ -186,6 +191,9 @@ impl<'de, V: VariantAccess<'de>> VariantReader<'de> for Positional<'_, V> {
     }
 
     fn payload<C: Codec>(self, codec: C) -> Result<C::Value, V::Error> {
-        self.0.newtype_variant_seed(Reading(codec, self.1))
+        let Self(input, is_nested, pass) = self;
+        let _level =
+            is_nested.then(|| pass.nest()).transpose().map_err(|invalid| pass.reject(invalid))?;
+        input.newtype_variant_seed(Reading(codec, pass))
     }
 }

@@ -13,8 +13,8 @@ use crate::invalid::Item;
 
 /// How much memory a list takes on the word of a count that the peer sent.
 const PREALLOCATED_BYTES: usize = 64 << 10;
-/// Items in one list. In a binary encoding an item can take no bytes, so the frame does not bound it.
-const ITEMS: usize = 1 << 24;
+/// Items in one list. In postcard an item can take no bytes, so a whole value may have no more of those.
+pub(super) const ITEMS: usize = 1 << 24;
 
 fn validate_items<C: Codec>(item: C, items: &[C::Value]) -> Result<(), Invalid> {
     items.iter().enumerate().try_for_each(|(at, value)| {
@@ -48,6 +48,7 @@ impl<C: Codec> Codec for List<C> {
         input: D,
         pass: &Pass,
     ) -> Result<Self::Value, D::Error> {
+        let _level = pass.nest_in(&input)?;
         input.deserialize_seq(Reading(self, pass))
     }
 
@@ -67,9 +68,13 @@ impl<'de, C: Codec> Visitor<'de> for Reading<'_, List<C>> {
         let Self(List(item), pass) = self;
         let room = PREALLOCATED_BYTES / size_of::<C::Value>().max(1);
         let mut items = Vec::with_capacity(input.size_hint().unwrap_or(0).min(room));
+        let is_too_many = |items: usize| match size_of::<C::Value>() {
+            0 => pass.weightless.replace(pass.weightless.get() + 1) >= ITEMS,
+            _ => items == ITEMS,
+        };
         loop {
             match input.next_element_seed(Reading(item, pass)) {
-                Ok(Some(_)) if items.len() == ITEMS => {
+                Ok(Some(_)) if is_too_many(items.len()) => {
                     return Err(pass.fail(format!("has more than {ITEMS} items")));
                 }
                 Ok(Some(value)) => items.push(value),
@@ -106,6 +111,7 @@ impl<C: Codec, const N: usize> Codec for Array<C, N> {
         input: D,
         pass: &Pass,
     ) -> Result<Self::Value, D::Error> {
+        let _level = pass.nest_in(&input)?;
         let items = input.deserialize_tuple(N, Reading(List(self.0), pass))?;
         items.try_into().map_err(|items: Vec<_>| {
             pass.fail(format!("must have {N} items, and has {}", items.len()))
@@ -143,6 +149,7 @@ impl<C: Codec> Codec for Map<C> {
         input: D,
         pass: &Pass,
     ) -> Result<Self::Value, D::Error> {
+        let _level = pass.nest_in(&input)?;
         input.deserialize_map(Reading(self, pass))
     }
 

@@ -4,11 +4,12 @@
 //! `List(U64).check(…)`. Generated code builds these, and they drive serde. A human-readable format
 //! gets the JSON mapping, and any other gets the positional one. Constraints hold in both directions.
 
-#[cfg(feature = "messages")]
 mod binary;
 mod choice;
 mod containers;
 mod pass;
+#[cfg(feature = "protobuf")]
+pub(crate) mod protobuf;
 mod record;
 pub mod rule;
 mod scalars;
@@ -20,16 +21,28 @@ use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize, Serializer, de, ser};
 
 #[cfg(feature = "messages")]
-pub(crate) use self::binary::{from_postcard, to_postcard};
+pub(crate) use self::binary::from_postcard;
+pub(crate) use self::binary::{from_whole_postcard, to_postcard};
 pub use self::choice::{Choice, OneOf, Tagging, Variant, VariantReader, VariantWriter, Variants};
 pub use self::containers::{Array, Boxed, List, Map, Nullable};
 pub use self::pass::Pass;
-pub use self::record::{Empty, FieldReader, FieldWriter, Fields, Layout, Record};
+#[cfg(feature = "protobuf")]
+use self::protobuf::Protobuf;
+#[cfg(feature = "protobuf")]
+pub(crate) use self::protobuf::{from_protobuf, to_protobuf};
+pub use self::record::{Empty, FieldReader, FieldWriter, Fields, Layout, Record, Tag};
 pub use self::scalars::*;
 use crate::Invalid;
 
+/// Without its feature, protobuf asks nothing of a codec.
+#[cfg(not(feature = "protobuf"))]
+pub trait Protobuf<V> {}
+
+#[cfg(not(feature = "protobuf"))]
+impl<C, V> Protobuf<V> for C {}
+
 /// Writes and reads one type expression.
-pub trait Codec: Copy {
+pub trait Codec: Copy + Protobuf<<Self as Codec>::Value> {
     /// The Rust type that holds its values.
     type Value;
 
@@ -91,12 +104,12 @@ impl<T: Data> Codec for Named<T> {
     }
 
     fn encode<S: Serializer>(self, value: &T, out: S, pass: &Pass) -> Result<S::Ok, S::Error> {
-        let _level = pass.descend().map_err(ser::Error::custom)?;
+        let _level = pass.descend().map_err(|invalid| ser::Error::custom(pass.refuse(invalid)))?;
         T::codec().encode(value, out, pass)
     }
 
     fn decode<'de, D: Deserializer<'de>>(self, input: D, pass: &Pass) -> Result<T, D::Error> {
-        let _level = pass.descend().map_err(de::Error::custom)?;
+        let _level = pass.descend().map_err(|invalid| pass.reject(invalid))?;
         T::codec().decode(input, pass)
     }
 }

@@ -17,6 +17,8 @@ use crate::json::{Key, Members, Strict};
 pub struct Layout {
     /// The wire names, in order.
     pub fields: &'static [&'static str],
+    /// The same fields as protobuf has them.
+    pub tags: &'static [Tag],
     /// Those that must be there.
     pub required: &'static [&'static str],
     /// Those that have one value.
@@ -24,6 +26,10 @@ pub struct Layout {
     /// A server tolerates other fields.
     pub open: bool,
 }
+
+/// A field's number, and whether it is required.
+#[derive(Clone, Copy)]
+pub struct Tag(pub u32, pub bool);
 
 impl Layout {
     /// Refuses an object that cannot be this record, without reading any value but the literals.
@@ -115,7 +121,8 @@ pub struct Empty;
 impl Record for Empty {
     type Value = ();
 
-    const LAYOUT: Layout = Layout { fields: &[], required: &[], literals: &[], open: false };
+    const LAYOUT: Layout =
+        Layout { fields: &[], tags: &[], required: &[], literals: &[], open: false };
 
     fn write<W: FieldWriter>((): &(), _: &mut W) -> Result<(), W::Error> {
         Ok(())
@@ -159,6 +166,7 @@ impl<R: Record> Codec for Fields<R> {
         input: D,
         pass: &Pass,
     ) -> Result<R::Value, D::Error> {
+        let _level = pass.nest_in(&input)?;
         let value = match input.is_human_readable() {
             true => input.deserialize_map(Reading(self, pass))?,
             false => input.deserialize_struct("", R::LAYOUT.fields, Reading(self, pass))?,

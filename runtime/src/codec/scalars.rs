@@ -135,7 +135,7 @@ macro_rules! real {
                     value if must_be_finite && !value.is_finite() => {
                         Err(pass.fail(concat!("is too large for ", stringify!($value))))
                     }
-                    value => Ok(value),
+                    value => pass.admit_real(value.is_finite()).map(|()| value).map_err(|invalid| pass.reject(invalid)),
                 }
             }
         }
@@ -204,13 +204,11 @@ impl Codec for AnyJson {
     }
 
     fn decode<'de, D: Deserializer<'de>>(self, input: D, pass: &Pass) -> Result<Json, D::Error> {
-        let raw = match input.is_human_readable() {
-            true => Box::<RawValue>::deserialize(input)?,
-            false => RawValue::from_string(String::deserialize(input)?)
-                .map_err(|_| pass.fail("is not JSON text"))?,
+        let json = match input.is_human_readable() {
+            true => Json::from_raw(Box::<RawValue>::deserialize(input)?, pass.is_strict()),
+            false => pass.json_text(String::deserialize(input)?),
         };
-        Json::from_raw(raw, pass.is_strict())
-            .map_err(|invalid| de::Error::custom(pass.refuse(invalid)))
+        json.map_err(|invalid| pass.reject(invalid))
     }
 }
 

@@ -1,6 +1,7 @@
 //! Requests that one side has sent, until their replies. A client has them, and so does a server that asks back.
 
 use std::collections::HashMap;
+use std::io;
 use std::sync::{Arc, Mutex};
 
 use serde_json::Value;
@@ -65,35 +66,47 @@ impl Asking {
         }
     }
 
-    /// `None` if the connection ends before the reply.
+    /// `ended` says why the connection has ended, if it does so before the reply.
     pub(super) async fn ask<T, E: SchemaError>(
+        &self,
+        outbox: &Outbox,
+        (method, params): (&str, Result<Json, Invalid>),
+        decode: fn(&str) -> Result<T, Invalid>,
+        ended: impl Future<Output = io::Error>,
+    ) -> Result<T, CallError<E>> {
+        let params = params.map_err(CallError::InvalidParams)?;
+        let Some(sent) = self.send(outbox, method, &params).await else {
+            return Err(CallError::NotSent(ended.await));
+        };
+        match sent.map_err(CallError::InvalidParams)?.await {
+            Ok(Ok(result)) => decode(result.as_str()).map_err(CallError::InvalidReply),
+            Ok(Err(reply)) => Err(match reply.declared(&self.profile) {
+                Some(error) => CallError::Thrown { error, reply },
+                None => CallError::Failed(reply),
+            }),
+            Err(_) => Err(CallError::OutcomeUnknown(ended.await)),
+        }
+    }
+
+    /// `None` if no reply could be read.
+    async fn send(
         &self,
         outbox: &Outbox,
         method: &str,
         params: &Json,
-        decode: fn(&str) -> Result<T, Invalid>,
-    ) -> Option<Result<T, CallError<E>>> {
-        let (place, (caller, reply)) =
-            (Arc::clone(&self.in_flight).acquire_owned().await.ok()?, oneshot::channel());
+    ) -> Option<Result<oneshot::Receiver<Reply>, Invalid>> {
+        let place = Arc::clone(&self.in_flight).acquire_owned().await.ok()?;
         outbox.room().await;
-        {
-            let mut table = lock(&self.table);
-            (!self.in_flight.is_closed() && !table.is_deaf).then_some(())?;
-            table.last_id += 1;
-            let id = table.last_id;
-            match envelope::request(Some(id), method, params, &self.profile) {
-                Ok(request) => outbox.send(&request),
-                Err(invalid) => return Some(Err(invalid.into())),
-            }
+        let mut table = lock(&self.table);
+        (!self.in_flight.is_closed() && !table.is_deaf).then_some(())?;
+        table.last_id += 1;
+        let id = table.last_id;
+        Some(envelope::request(Some(id), method, params, &self.profile).map(|request| {
+            let (caller, reply) = oneshot::channel();
+            outbox.send(&request);
             table.waiting.insert(id, (caller, place));
-        }
-        Some(match reply.await.ok()? {
-            Ok(result) => decode(result.as_str()).map_err(CallError::Invalid),
-            Err(error) => Err(match error.declared(&self.profile) {
-                Some(declared) => CallError::Declared(declared, error),
-                None => CallError::Other(error),
-            }),
-        })
+            reply
+        }))
     }
 
     /// Gives the reply back if nothing was asked under `id`.

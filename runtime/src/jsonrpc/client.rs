@@ -206,10 +206,7 @@ pub async fn call<T, E: SchemaError>(
     params: Result<Json, Invalid>,
     decode: fn(&str) -> Result<T, Invalid>,
 ) -> Result<T, CallError<E>> {
-    match shared.asking.ask(&shared.outbox, method, &params?, decode).await {
-        Some(outcome) => outcome,
-        None => Err(CallError::Lost(shared.ended().await)),
-    }
+    shared.asking.ask(&shared.outbox, (method, params), decode, shared.ended()).await
 }
 
 /// What it does for a notification.
@@ -218,11 +215,14 @@ pub async fn notify(
     method: &str,
     params: Result<Json, Invalid>,
 ) -> Result<(), CallError> {
-    let message = envelope::request(None, method, &params?, &shared.profile)?;
+    let message =
+        params.and_then(|params| envelope::request(None, method, &params, &shared.profile));
+    let message = message.map_err(CallError::InvalidParams)?;
     // Nothing answers it, so a program that ended at once could otherwise lose it.
     match shared.outbox.send_when_room(&message).await {
         Some(mark) if shared.outbox.written(mark).await => Ok(()),
-        _ => Err(CallError::Lost(shared.ended().await)),
+        Some(_) => Err(CallError::OutcomeUnknown(shared.ended().await)),
+        None => Err(CallError::NotSent(shared.ended().await)),
     }
 }
 

@@ -1,4 +1,4 @@
-//! `rpc.describe`, with which a server hands a tool its schema.
+//! `rpc.describe` and `rpc.discover`, with which a server hands a tool its schema.
 
 use std::io::{self, ErrorKind};
 use std::path::Path;
@@ -13,7 +13,8 @@ use super::profile::Profile;
 use super::{Peer, RpcError};
 use crate::{Json, lock};
 
-pub(super) const DESCRIBE: &str = "rpc.describe";
+const DESCRIBE: &str = "rpc.describe";
+const DISCOVER: &str = "rpc.discover";
 
 /// What a server says of itself.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,10 +26,18 @@ pub struct Description {
     pub grants: Vec<String>,
 }
 
-pub(super) fn answer(peer: &Peer) -> Result<Json, RpcError> {
-    let (source, grants) = (peer.0.profile.protocol.0.source, lock(&peer.0.grants).clone());
-    Json::new(&json!({ "source": source, "grants": grants }))
-        .map_err(|invalid| RpcError::new(RpcError::INTERNAL, invalid))
+/// `None` for any other method, and for a protocol that says nothing before its own hello.
+pub(super) fn answer(method: &str, peer: &Peer) -> Option<Result<Json, RpcError>> {
+    let protocol = &peer.0.profile.protocol.0;
+    let answer = match method {
+        _ if peer.0.profile.opens_with.is_some() => return None,
+        DESCRIBE => {
+            Json::new(&json!({ "source": protocol.source, "grants": *lock(&peer.0.grants) }))
+        }
+        DISCOVER => protocol.openrpc.parse(),
+        _ => return None,
+    };
+    Some(answer.map_err(|invalid| RpcError::new(RpcError::INTERNAL, invalid)))
 }
 
 /// Asks the server at `socket`, in each framing in turn. One that has no answer gives the kind `Unsupported`.

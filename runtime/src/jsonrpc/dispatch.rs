@@ -7,7 +7,7 @@ use std::task::Poll;
 
 use tokio::time::Instant;
 
-use super::description::{self, DESCRIBE};
+use super::description;
 use super::envelope::{self, Asked, Refused};
 use super::service::{Request, Service};
 use super::{Call, Peer, RpcError};
@@ -104,8 +104,8 @@ async fn run(service: &impl Service, call: &Call, asked: &Asked) -> Result<Json,
     let unknown = |cause: String| RpcError::new(RpcError::UNKNOWN_METHOD, cause);
     let Some((index, entry)) = callable(service.registry()).find(|(_, entry)| entry.name == method)
     else {
-        if method == DESCRIBE && peer.0.profile.opens_with.is_none() {
-            return description::answer(peer);
+        if let Some(description) = description::answer(method, peer) {
+            return description;
         }
         let offered = callable(service.registry()).filter(|(_, entry)| peer.may(entry));
         let offered: Vec<_> = offered.map(|(_, entry)| entry.name).collect();

@@ -89,30 +89,37 @@ impl std::error::Error for RpcError {}
 #[derive(Debug)]
 #[non_exhaustive]
 pub enum CallError<E = NoError> {
-    /// One of those, and how it came.
-    Declared(E, RpcError),
-    /// Any other error of the server's.
-    Other(RpcError),
-    /// The parameters or the result do not fit the schema.
-    Invalid(Invalid),
+    /// The handler answered with one of its declared errors.
+    Thrown {
+        /// Which one.
+        error: E,
+        /// How it came.
+        reply: RpcError,
+    },
+    /// The server answered with any other error.
+    Failed(RpcError),
+    /// The parameters break the schema or a limit of the wire. Nothing was sent.
+    InvalidParams(Invalid),
+    /// The call ran, and its answer does not fit this client's schema.
+    InvalidReply(Invalid),
+    /// The connection had ended, so the call did not run.
+    NotSent(io::Error),
     /// The connection ended before the reply. The call may have run, and nothing sends it again.
-    Lost(io::Error),
+    OutcomeUnknown(io::Error),
 }
 
 impl<E> fmt::Display for CallError<E> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Declared(_, error) | Self::Other(error) => error.fmt(f),
-            Self::Invalid(invalid) => invalid.fmt(f),
-            Self::Lost(cause) => write!(f, "the outcome is unknown: {cause}"),
+            Self::Thrown { reply, .. } | Self::Failed(reply) => reply.fmt(f),
+            Self::InvalidParams(invalid) => write!(f, "the parameters cannot be sent: {invalid}"),
+            Self::InvalidReply(invalid) => {
+                write!(f, "the answer does not fit the schema: {invalid}")
+            }
+            Self::NotSent(cause) => write!(f, "the call was not made: {cause}"),
+            Self::OutcomeUnknown(cause) => write!(f, "the outcome is unknown: {cause}"),
         }
     }
 }
 
 impl<E: fmt::Debug> std::error::Error for CallError<E> {}
-
-impl<E> From<Invalid> for CallError<E> {
-    fn from(invalid: Invalid) -> Self {
-        Self::Invalid(invalid)
-    }
-}

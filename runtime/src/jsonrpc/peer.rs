@@ -123,13 +123,11 @@ impl Peer {
         params: R::Params,
     ) -> Result<R::Result, CallError<R::Error>> {
         let Link { asking, outbox, .. } = &*self.0;
-        let left = || {
-            CallError::Lost(io::Error::new(
-                io::ErrorKind::UnexpectedEof,
-                "the peer has left, or has sent over `frame_bytes` ahead of its reply",
-            ))
+        let left = async {
+            let cause = "the peer has left, or has sent over `frame_bytes` ahead of its reply";
+            io::Error::new(io::ErrorKind::UnexpectedEof, cause)
         };
-        asking.ask(outbox, R::NAME, &R::PARAMS.0(&params)?, R::RESULT.1).await.ok_or_else(left)?
+        asking.ask(outbox, (R::NAME, R::PARAMS.0(&params)), R::RESULT.1, left).await
     }
 
     fn tell(&self, kind: Kind, name: &str, params: &Json) -> Result<(), Invalid> {

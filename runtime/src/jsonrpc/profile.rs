@@ -52,6 +52,7 @@ static UNKNOWN: Registry = Registry::new(Contents {
     contract_digest: "",
     schema_digest: "",
     source: "",
+    openrpc: "",
     below: None,
     built_in: false,
     additions: Additions::NONE,

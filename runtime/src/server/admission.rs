@@ -11,6 +11,7 @@ use super::service::Job;
 use super::session::{Running, State};
 use super::shared::count;
 use crate::Invalid;
+use crate::encoding::View;
 use crate::registry::Kind;
 use crate::session::{self, Fault};
 use crate::state::fingerprint::Fingerprint;
@@ -26,8 +27,12 @@ impl Caller {
         let route = routes
             .find(&envelope.method)
             .filter(|route| route.is_notification() == envelope.id.is_none())?;
-        let call = Call { caller: Arc::clone(self), id: envelope.id.unwrap_or(0) };
-        Some((route, routes.prepare(route, envelope.params, call)))
+        Some((route, routes.prepare(route, envelope.params, self.call(envelope))))
+    }
+
+    fn call(self: &Arc<Self>, envelope: &Envelope<'_>) -> Call {
+        let encoding = envelope.params.map(View::encoding).unwrap_or_default();
+        Call { caller: Arc::clone(self), id: envelope.id.unwrap_or(0), encoding }
     }
 
     /// `Err` is a refusal that uses up no ID.
@@ -39,7 +44,7 @@ impl Caller {
         let Some(id) = envelope.id else { return self.admit_notification(envelope, prepared) };
         let fingerprint = Fingerprint::new(&envelope.method, envelope.params);
         let permitted =
-            self.screen(id, &prepared).and_then(|()| self.permit(&envelope.method, prepared));
+            self.screen(envelope, &prepared).and_then(|()| self.permit(&envelope.method, prepared));
         let shared = &self.shared;
         let mut state = self.session.state();
         self.check_current(&state)?;
@@ -73,7 +78,7 @@ impl Caller {
                     Running { signal: job.signal.clone(), ..Running::default() },
                 );
                 count(&shared.tally.admitted);
-                Work::new(Call { caller: Arc::clone(self), id }, route, job).submit(state);
+                Work::new(self.call(envelope), route, job).submit(state);
             }
             Err(busy) if busy.is::<session::CapacityBusy>() => return Err(busy),
             Err(refusal) => {
@@ -103,15 +108,19 @@ impl Caller {
             Err(_) if route.is_control => return Ok(()),
             current => current.and_then(|()| self.check_room(&state, route))?,
         }
-        Work::new(Call { caller: Arc::clone(self), id: 0 }, route, job).submit(state);
+        Work::new(self.call(envelope), route, job).submit(state);
         Ok(())
     }
 
-    fn screen(self: &Arc<Self>, id: u64, prepared: &Prepared<'_>) -> Result<(), Box<Fault>> {
+    fn screen(
+        self: &Arc<Self>,
+        envelope: &Envelope<'_>,
+        prepared: &Prepared<'_>,
+    ) -> Result<(), Box<Fault>> {
         let (Some(screen), Some((route, job))) = (&self.shared.screen, prepared) else {
             return Ok(());
         };
-        let call = &Call { caller: Arc::clone(self), id };
+        let call = &self.call(envelope);
         let incoming = Incoming { call, entry: route.entry, invalid: job.as_ref().err() };
         catch_unwind(AssertUnwindSafe(|| screen(&incoming))).unwrap_or_else(|_| {
             Err(Fault::of(session::InternalPanic, "the server's screen panicked"))

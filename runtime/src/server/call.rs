@@ -15,12 +15,13 @@ use tokio::sync::Notify;
 use super::link::Link;
 use super::session::{Running, Session};
 use super::shared::Shared;
-use crate::codec::{self, named};
+use crate::codec::named;
+use crate::encoding::Body;
 use crate::failure::broken_contract;
-use crate::session::{self, Fault, OpItemNotification, OperationId};
+use crate::session::{self, Fault, OperationId};
 use crate::state::stamp::Stamp;
-use crate::wire::write::built_in;
-use crate::{Identity, Invalid, Json, Notification, Stopped, wire};
+use crate::wire::write::Format;
+use crate::{Encoding, Identity, Invalid, Json, Notification, Stopped, wire};
 
 /// A connection that has said hello.
 pub(crate) struct Caller {
@@ -29,6 +30,15 @@ pub(crate) struct Caller {
     pub(super) link: Link,
     pub(super) generation: u64,
     pub(super) identity: Identity,
+    pub(super) speech: Speech,
+}
+
+/// What a connection's preface and hello have settled.
+#[derive(Clone, Default)]
+pub(super) struct Speech {
+    pub(super) format: Format,
+    /// For each service, whether its own methods may be called in the binary encoding.
+    pub(super) agreed: Box<[bool]>,
 }
 
 impl Caller {
@@ -43,6 +53,8 @@ pub struct Call {
     pub(super) caller: Arc<Caller>,
     /// 0 for a notification.
     pub(super) id: u64,
+    /// That of its parameters, which its result and its items follow.
+    pub(super) encoding: Encoding,
 }
 
 impl Call {
@@ -72,8 +84,8 @@ impl Call {
     /// many messages, or ones that must arrive, use an event or an operation that yields.
     pub fn notify<N: Notification>(&self, notification: &N) -> Result<bool, Invalid> {
         let shared = &self.caller.shared;
-        let params = codec::to_json(named(), notification)?;
-        shared.fits_a_line(&params).map_err(Invalid::new)?;
+        let params = self.caller.speech.format.unasked.encode(named(), notification)?;
+        shared.fits_a_line(&params.bytes).map_err(Invalid::new)?;
         let stamp = shared.hub.stamp();
         Ok(self.caller.link.offer(|out| out.notification(N::NAME, &params, Some(&stamp))))
     }
@@ -111,7 +123,7 @@ impl Call {
     ) -> Result<R, Box<Fault>> {
         let params = Json::new(params).map_err(|invalid| broken_contract(&invalid))?;
         let result = self.caller.shared.routes.run_built_in(method, &params, self)?;
-        serde_json::from_slice(&result)
+        serde_json::from_slice(&result.bytes)
             .map_err(|error| broken_contract(&Invalid::from_serde(&error)))
     }
 }
@@ -235,11 +247,14 @@ impl Deref for Operation {
 /// Sends the items of an operation that `yields`, to its caller alone.
 pub struct Items<T> {
     operation: Operation,
-    encode: fn(&T) -> Result<Json, Invalid>,
+    encode: fn(&T, Encoding) -> Result<Body, Invalid>,
 }
 
 impl<T> Items<T> {
-    pub(super) fn new(operation: Operation, encode: fn(&T) -> Result<Json, Invalid>) -> Self {
+    pub(super) fn new(
+        operation: Operation,
+        encode: fn(&T, Encoding) -> Result<Body, Invalid>,
+    ) -> Self {
         Self { operation, encode }
     }
 
@@ -247,16 +262,16 @@ impl<T> Items<T> {
     pub async fn send(&mut self, item: &T) -> Result<(), Stopped> {
         let Operation { call, signal } = &self.operation;
         let shared = &call.caller.shared;
-        let item = (self.encode)(item).map_err(|invalid| Stopped(broken_contract(&invalid)))?;
+        let item = (self.encode)(item, call.encoding)
+            .map_err(|invalid| Stopped(broken_contract(&invalid)))?;
         shared
-            .fits_a_line(item.as_str().as_bytes())
+            .fits_a_line(&item.bytes)
             .map_err(|cause| Stopped(Fault::of(session::ResourceLimit, cause)))?;
         let (sent, window) = (signal.sent.load(Ordering::SeqCst), shared.limits.item_window as u64);
         signal.until(|| sent - signal.acknowledged.load(Ordering::SeqCst) < window).await?;
         call.accept();
-        let params = built_in(&OpItemNotification { operation_id: self.operation.id(), item });
         signal.sent.store(sent + 1, Ordering::SeqCst);
-        call.caller.link.send(|out| out.notification(OpItemNotification::NAME, &params, None));
+        call.caller.link.send(|out| out.item(call.id, || self.operation.id(), &item));
         Ok(())
     }
 }

@@ -9,20 +9,21 @@ use std::sync::Arc;
 use std::task::{Context, Waker};
 use std::time::{Duration, Instant};
 
-use super::call::Caller;
+use super::call::{Caller, Speech};
 use super::hello::{Refusal, admit_one_liner, greet};
 use super::link::Link;
 use super::session::Attachment;
 use super::shared::{Shared, count};
 use crate::access::has_room;
+use crate::encoding::View;
 use crate::session::{
     self, Fault, StreamReason, StreamStatus, SubDataNotification, SubExpiredNotification,
 };
-use crate::state::stamp::append_fields;
 use crate::state::streams::{Delivery, Outlet};
 use crate::wire::lines::{Lines, TooLong};
+use crate::wire::preface::{Preface, agreement};
 use crate::wire::request::{self, Envelope, Rejection};
-use crate::wire::write::built_in;
+use crate::wire::write::Format;
 use crate::{Credentials, Identity, Notification, lock, wire};
 
 pub(crate) struct Connection {
@@ -35,6 +36,7 @@ struct Peer {
     shared: Arc<Shared>,
     link: Link,
     credentials: Option<Credentials>,
+    speech: Speech,
     caller: Option<Arc<Caller>>,
     /// Answers hello, once the commits of the session's earlier connection are done.
     welcoming: Option<Pin<Box<dyn Future<Output = ()> + Send>>>,
@@ -52,10 +54,14 @@ impl Connection {
         }
         pool.pending.push_back((link.clone(), account));
         drop(pool);
+        let speech = Speech {
+            format: Format { version: shared.version, ..Format::default() },
+            ..Speech::default()
+        };
         Self {
             lines: Lines::default(),
             last_line: now,
-            peer: Peer { shared, link, credentials, caller: None, welcoming: None },
+            peer: Peer { shared, link, credentials, speech, caller: None, welcoming: None },
         }
     }
 
@@ -75,11 +81,16 @@ impl Connection {
                 self.last_line = now;
                 break false;
             }
-            match self.lines.next(limit) {
+            let is_framed = self.peer.speech.format.has_frames();
+            match self.lines.next_as(is_framed, limit) {
                 Ok(None) => break true,
                 Ok(Some(line)) => {
                     self.last_line = now;
-                    self.peer.handle_line(line, now);
+                    if is_framed {
+                        self.peer.handle_frame(line, now)
+                    } else {
+                        self.peer.handle_line(line, now)
+                    }
                 }
                 Err(TooLong) => {
                     self.peer.reject(
@@ -162,44 +173,85 @@ impl Peer {
                 .admit(&envelope, prepared)
                 .unwrap_or_else(|fault| self.reject(envelope.id, fault));
         }
+        if let Some(preface) = Preface::read(line).filter(|_| self.caller.is_none()) {
+            return self.handle_preface(preface);
+        }
         let is_notification =
             |name: &str| self.shared.routes.find(name).is_some_and(|route| route.is_notification());
-        match (request::parse(line, version, is_notification), &self.caller) {
-            (Err(rejection), _) => self.reject_envelope(rejection),
-            (Ok(Envelope { id: Some(id), method, params }), None) if method == wire::HELLO => {
-                self.hello(id, params, now)
+        match request::parse(line, version, is_notification) {
+            Ok(envelope) => self.handle(&envelope, now),
+            Err(rejection) => self.reject_envelope(rejection),
+        }
+    }
+
+    fn handle_frame(&mut self, frame: &[u8], now: Instant) {
+        match request::unframe(frame, self.speech.format.envelope) {
+            Ok(envelope) => self.handle(&envelope, now),
+            Err(rejection) => self.reject_envelope(rejection),
+        }
+    }
+
+    fn handle_preface(&mut self, preface: Result<Preface<'_>, String>) {
+        let Preface { encoding, digest, .. } = match preface {
+            Ok(preface) if preface.version == self.shared.version => preface,
+            Ok(_) => return self.reject_envelope(Rejection::VersionMismatch),
+            Err(cause) => return self.reject_envelope(Rejection::Malformed(cause)),
+        };
+        let Some(agreed) = self.shared.routes.agree(encoding, digest) else {
+            let cause = "the server was built from another version of the schema, and postcard needs the same on both sides; build them from one, or use JSON or protobuf";
+            return self.refuse(None, Fault::of(session::ProtocolVersionMismatch, cause).into());
+        };
+        self.link.send(|out| _ = out.text(&agreement(encoding)).text("\n"));
+        self.speech =
+            Speech { format: Format { envelope: encoding, ..self.speech.format }, agreed };
+        self.link.set_format(self.speech.format);
+    }
+
+    fn handle(&mut self, envelope: &Envelope<'_>, now: Instant) {
+        match (&self.caller, envelope.id.filter(|_| envelope.method == wire::HELLO)) {
+            (Some(caller), None) => {
+                self.link.hear(now);
+                let admitted = caller.admit(envelope, caller.prepare(envelope));
+                admitted.unwrap_or_else(|fault| self.reject(envelope.id, fault));
             }
-            (Ok(envelope), None) => {
-                match admit_one_liner(&self.shared, &self.link, self.credentials, now) {
+            (Some(_), id) => {
+                self.reject(id, Fault::of(session::AuthDenied, "hello comes first, and once"))
+            }
+            (None, Some(id)) => self.hello(id, envelope.params.unwrap_or(View::Json("{}")), now),
+            (None, None) => {
+                match admit_one_liner(
+                    &self.shared,
+                    (&self.link, self.speech.clone()),
+                    self.credentials,
+                    now,
+                ) {
                     Ok(caller) => {
                         self.caller = Some(Arc::new(caller));
-                        self.handle_line(line.as_bytes(), now);
+                        self.handle(envelope, now);
                     }
                     Err(refusal) => self.refuse(envelope.id, refusal),
                 }
             }
-            (Ok(envelope), Some(_)) if envelope.method == wire::HELLO => {
-                self.reject(
-                    envelope.id,
-                    Fault::of(session::AuthDenied, "hello comes first, and once"),
-                );
-            }
-            (Ok(envelope), Some(caller)) => {
-                self.link.hear(now);
-                caller
-                    .admit(&envelope, caller.prepare(&envelope))
-                    .unwrap_or_else(|fault| self.reject(envelope.id, fault));
-            }
         }
     }
 
-    fn hello(&mut self, id: u64, params: Option<&str>, now: Instant) {
-        match greet(&self.shared, &self.link, self.credentials, params, now) {
+    fn hello(&mut self, id: u64, params: View<'_>, now: Instant) {
+        if !self.shared.routes.has_built_ins_in(params.encoding()) {
+            let fault =
+                Fault::of(session::ProtocolInvalidParams, "hello takes JSON here; set `is_json`");
+            return self.refuse(Some(id), fault.into());
+        }
+        self.speech.format.unasked = params.encoding();
+        self.link.set_format(self.speech.format);
+        match greet(&self.shared, (&self.link, self.speech.clone()), self.credentials, params, now)
+        {
             Ok((caller, welcome)) => {
                 let caller = Arc::clone(self.caller.insert(Arc::new(caller)));
                 self.welcoming = Some(Box::pin(async move {
                     caller.session.gate.until_empty().await;
-                    caller.link.send(|out| out.success(id, &built_in(&welcome), None));
+                    caller
+                        .link
+                        .send(|out| out.success(id, &out.format.built_in(&welcome, &[]), None));
                 }));
             }
             Err(refusal) => self.refuse(Some(id), refusal),
@@ -269,14 +321,14 @@ impl Peer {
     fn send_delivery(&self, delivery: Delivery) {
         match delivery {
             Delivery::Data(pending) => {
-                let (mut params, stamp) = (built_in(&pending.to_notification()), pending.stamp());
-                append_fields(&mut params, 1, stamp.added());
+                let stamp = pending.stamp();
+                let params = self.speech.format.built_in(&pending.to_notification(), stamp.added());
                 self.link
                     .send(|out| out.notification(SubDataNotification::NAME, &params, Some(stamp)));
             }
             Delivery::Ended(StreamStatus { stream_id, state, reason }) => {
-                let params = built_in(&SubExpiredNotification { stream_id, state, reason });
-                self.link.send(|out| out.notification(SubExpiredNotification::NAME, &params, None));
+                self.link
+                    .send(|out| out.tell(&SubExpiredNotification { stream_id, state, reason }));
             }
         }
     }

@@ -4,16 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
-use super::call::Caller;
+use super::call::{Caller, Speech};
 use super::link::Link;
 use super::session::{Attachment, Session};
 use super::shared::Shared;
 use crate::access::{has_room, is_same_secret};
-use crate::codec::{self, Alias, Reader, named};
+use crate::codec::{Alias, Reader, named};
+use crate::encoding::View;
 use crate::registry::Kind;
 use crate::session::{self, Fault, Hello, Resume, SessionId, StreamReason, Welcome};
 use crate::state::{Grants, Viewer};
-use crate::{Applicant, Credentials, Identity, hex, lock, wire};
+use crate::{Applicant, Credentials, Encoding, Identity, hex, lock, wire};
 
 /// Why a hello failed. Either way the connection is closed.
 pub(super) enum Refusal {
@@ -63,23 +64,32 @@ fn authorise(
 
 pub(super) fn greet(
     shared: &Arc<Shared>,
-    link: &Link,
+    (link, speech): (&Link, Speech),
     credentials: Option<Credentials>,
-    params: Option<&str>,
+    params: View<'_>,
     now: Instant,
 ) -> Result<(Caller, Welcome), Refusal> {
-    let hello: Hello = codec::from_json(named(), params.unwrap_or("{}"), Reader::Server)
+    let hello: Hello = params
+        .decode(named(), Reader::Server)
         .map_err(|invalid| Fault::of(session::ProtocolInvalidParams, invalid.to_string()))?;
     let (identity, grants) = authorise(shared, credentials, Some(&hello.token))?;
     promote(shared, link, &identity)?;
+    let outlet = (link, speech.format.envelope);
     let (session, generation, next_id) = match &hello.resume {
-        Some(resume) => self::resume(shared, link, resume, (&identity, grants), now)?,
-        None => (create(shared, link, (&identity, grants), true, now)?, 1, 1),
+        Some(resume) => self::resume(shared, outlet, resume, (&identity, grants), now)?,
+        None => (create(shared, outlet, (&identity, grants), true, now)?, 1, 1),
     };
     tracing::debug!(session = %session.id, generation, client = ?hello.client_name, "hello");
     let welcome = welcome(shared, &session, generation, next_id);
     Ok((
-        Caller { shared: Arc::clone(shared), session, link: link.clone(), generation, identity },
+        Caller {
+            shared: Arc::clone(shared),
+            session,
+            link: link.clone(),
+            generation,
+            identity,
+            speech,
+        },
         welcome,
     ))
 }
@@ -87,7 +97,7 @@ pub(super) fn greet(
 /// For a connection whose first request is no hello.
 pub(super) fn admit_one_liner(
     shared: &Arc<Shared>,
-    link: &Link,
+    (link, speech): (&Link, Speech),
     credentials: Option<Credentials>,
     now: Instant,
 ) -> Result<Caller, Refusal> {
@@ -96,8 +106,15 @@ pub(super) fn admit_one_liner(
     }
     let (identity, grants) = authorise(shared, credentials, None)?;
     promote(shared, link, &identity)?;
-    let session = create(shared, link, (&identity, grants), false, now)?;
-    Ok(Caller { shared: Arc::clone(shared), session, link: link.clone(), generation: 1, identity })
+    let session = create(shared, (link, speech.format.envelope), (&identity, grants), false, now)?;
+    Ok(Caller {
+        shared: Arc::clone(shared),
+        session,
+        link: link.clone(),
+        generation: 1,
+        identity,
+        speech,
+    })
 }
 
 /// Moves a connection out of the pool of those that have not said hello.
@@ -121,7 +138,7 @@ fn promote(shared: &Shared, link: &Link, identity: &Identity) -> Result<(), Refu
 
 fn create(
     shared: &Shared,
-    link: &Link,
+    (link, encoding): (&Link, Encoding),
     (identity, grants): (&Identity, Grants),
     is_resumable: bool,
     now: Instant,
@@ -157,14 +174,15 @@ fn create(
     let viewer =
         Viewer { session: u64::from_be_bytes(number), grants, account, uid: identity.uid() };
     let (id, credential) = (SessionId::wrap(hex(&number)), is_resumable.then(|| hex(&credential)));
-    let session = Arc::new(Session::new(id, viewer, identity.clone(), credential, link.clone()));
+    let session =
+        Arc::new(Session::new(id, viewer, identity.clone(), credential, (link.clone(), encoding)));
     sessions.insert(session.id.to_string(), Arc::clone(&session));
     Ok(session)
 }
 
 fn resume(
     shared: &Shared,
-    link: &Link,
+    (link, encoding): (&Link, Encoding),
     resume: &Resume,
     (identity, grants): (&Identity, Grants),
     now: Instant,
@@ -189,6 +207,11 @@ fn resume(
             session.identity.is_same_peer(identity) && grants.covers(session.viewer.grants)
         })
         .ok_or_else(expired)?;
+    if session.encoding != encoding {
+        let cause =
+            format!("the session was created with {}; resume it with that", session.encoding);
+        return Err(Fault::of(session::ProtocolInvalidParams, cause));
+    }
     let mut state = session.state();
     state.expire(&shared.limits, now);
     if state.has_ended() {

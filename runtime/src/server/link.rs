@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 use crate::lock;
 use crate::state::limits::Limits;
 use crate::state::streams::Outlet;
-use crate::wire::write::Writer;
+use crate::wire::write::{Format, Writer};
 
 /// With this much waiting, a connection takes no more requests until the peer has read some.
 const CROWDED_BYTES: usize = 256 << 10;
@@ -20,7 +20,6 @@ pub(crate) struct Link(Arc<Inner>);
 
 struct Inner {
     outbox: Mutex<Outbox>,
-    version: u32,
     most_lines: usize,
     most_bytes: usize,
     /// False once its session has moved on without it.
@@ -35,6 +34,7 @@ struct Inner {
 
 #[derive(Default)]
 struct Outbox {
+    format: Format,
     bytes: Vec<u8>,
     lines: usize,
     streams_ready: bool,
@@ -47,8 +47,10 @@ struct Outbox {
 impl Link {
     pub(super) fn new(version: u32, limits: &Limits, now: Instant) -> Self {
         Self(Arc::new(Inner {
-            outbox: Mutex::default(),
-            version,
+            outbox: Mutex::new(Outbox {
+                format: Format { version, ..Format::default() },
+                ..Outbox::default()
+            }),
             most_lines: limits.queued_lines,
             most_bytes: limits.queued_bytes,
             is_current: AtomicBool::new(true),
@@ -87,10 +89,14 @@ impl Link {
             let is_taken = !outbox.closed && outbox.lines < most_lines;
             if is_taken {
                 outbox.lines += 1;
-                write(&mut Writer { out: &mut outbox.bytes, version: self.0.version });
+                write(&mut Writer { out: &mut outbox.bytes, format: outbox.format });
             }
             is_taken
         })
+    }
+
+    pub(super) fn set_format(&self, format: Format) {
+        lock(&self.0.outbox).format = format;
     }
 
     pub(super) fn close(&self) {

@@ -6,18 +6,20 @@ use std::task::{Context, Poll, Waker};
 use super::built_in::additions::complete;
 use super::service::{Encoded, Job, Request};
 use super::{Call, Service, StartError};
+use crate::encoding::{Body, View};
 use crate::failure::broken_contract;
 use crate::invalid::did_you_mean;
 use crate::registry::{Entry, Kind};
 use crate::session::{Fault, GrantDenied, ProtocolInvalidParams};
 use crate::state::Grants;
-use crate::{Invalid, Json, Registry};
+use crate::{Encoding, Invalid, Json, Registry};
 
 pub(super) struct Route {
     pub(super) entry: &'static Entry,
     pub(super) grants: Grants,
     /// It is the wire's own and never waits, so no bound on unfinished work holds it up.
     pub(super) is_control: bool,
+    is_built_in: bool,
     service: usize,
     index: usize,
 }
@@ -69,6 +71,7 @@ impl Routes {
                     entry,
                     grants: routes.grants(entry.grants.iter().copied())?,
                     is_control,
+                    is_built_in: registry.0.built_in,
                     service,
                     index,
                 };
@@ -127,22 +130,61 @@ impl Routes {
         self.by_name.get(name)
     }
 
+    /// Whether the built-ins can be spoken in `encoding`. They grow with the wire, which postcard cannot follow, and
+    /// what a protocol adds to them is JSON.
+    pub(super) fn has_built_ins_in(&self, encoding: Encoding) -> bool {
+        encoding == Encoding::Json
+            || (encoding != Encoding::Postcard && !self.protocol().0.additions.any)
+    }
+
+    /// For each service, whether a client of this contract may call it in `encoding`. `None` if it is no contract of this server's.
+    pub(super) fn agree(&self, encoding: Encoding, digest: Option<&str>) -> Option<Box<[bool]>> {
+        let is_lenient = encoding != Encoding::Postcard;
+        let top = match digest.filter(|_| !is_lenient) {
+            Some(digest) => Some(self.registries().find(|each| each.contract_digest() == digest)?),
+            None => None,
+        };
+        let is_known = |served: &Registry| {
+            top.iter()
+                .flat_map(|top| top.layers())
+                .any(|layer| layer.contract_digest() == served.contract_digest())
+        };
+        Some(self.registries().map(|served| is_lenient || is_known(served)).collect())
+    }
+
     pub(super) fn prepare(
         &self,
         route: &Route,
-        params: Option<&str>,
+        params: Option<View<'_>>,
         call: Call,
     ) -> Result<Job, Invalid> {
-        self.job(route.service, route.index, params.unwrap_or("{}"), call)
+        let encoding = call.encoding;
+        if route.is_built_in && !self.has_built_ins_in(encoding) {
+            return Err(Invalid::new("this built-in takes JSON; set `is_json`"));
+        }
+        if encoding != Encoding::Json && call.caller.speech.agreed.get(route.service) != Some(&true)
+        {
+            return Err(Invalid::new(
+                "the preface did not have this protocol's digest; give that, or send JSON",
+            ));
+        }
+        self.job(route.service, route.index, params.unwrap_or(View::Json("{}")), call)
     }
 
-    fn job(&self, service: usize, index: usize, params: &str, call: Call) -> Result<Job, Invalid> {
+    fn job(
+        &self,
+        service: usize,
+        index: usize,
+        params: View<'_>,
+        call: Call,
+    ) -> Result<Job, Invalid> {
         let lacks_fields = service == 0 && !self.protocol().0.additions.stamp.is_empty();
         let caller = lacks_fields.then(|| call.clone());
         let job = self.services[service].prepare(Request { index, params, call })?;
         let Some(call) = caller else { return Ok(job) };
         let Job { future, signal } = job;
-        let completed = async move { future.await.map(|result| complete(&call, result)) };
+        let completed =
+            async move { future.await.map(|result| Body::json(complete(&call, result.bytes))) };
         Ok(Job { future: Box::pin(completed), signal })
     }
 
@@ -156,7 +198,12 @@ impl Routes {
         if let Some(grant) = self.missing(call.caller.session.viewer.grants, entry.grants) {
             return Err(Fault::of(GrantDenied, grant));
         }
-        let job = self.job(0, index, params.as_str(), call.clone());
+        let job = self.job(
+            0,
+            index,
+            View::Json(params.as_str()),
+            Call { encoding: Encoding::Json, ..call.clone() },
+        );
         let mut job =
             job.map_err(|invalid| Fault::of(ProtocolInvalidParams, invalid.to_string()))?;
         match job.future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {

@@ -16,6 +16,7 @@ use super::routes::Route;
 use super::service::{Encoded, Job};
 use super::session::{Running, State};
 use super::shared::count;
+use crate::encoding::Body;
 use crate::session::{
     self, Fault, OpCompletedNotification, OperationState, OperationTerminalEvent, Receipt,
 };
@@ -24,7 +25,7 @@ use crate::state::log::Audience;
 use crate::state::stamp::{Stamp, append_fields};
 use crate::state::streams::Outlet;
 use crate::wire::write::built_in;
-use crate::{Json, Notification};
+use crate::{Encoding, Json, Notification, codec};
 
 /// An admitted handler.
 pub(super) struct Work {
@@ -107,7 +108,7 @@ impl Work {
     }
 
     fn finish(self, result: Encoded) -> Option<Self> {
-        let Call { caller, id } = &self.call;
+        let Call { caller, id, .. } = &self.call;
         let shared = &caller.shared;
         if let Some(signal) = &self.job.signal {
             signal.cancel("the operation has ended");
@@ -166,10 +167,13 @@ pub(super) fn operation_state(result: &Encoded) -> OperationState {
     }
 }
 
-/// An outcome as the built-ins show it: a result that is null on failure, and an error.
+/// An outcome as the built-ins show it: a result that is null on failure, and an error. A binary result is base64.
 pub(super) fn result_and_error(result: &Encoded) -> (Json, Option<Fault>) {
     match result {
-        Ok(json) => (Json::from_bytes(json.clone()).unwrap_or_default(), None),
+        Ok(Body { encoding: Encoding::Json, bytes }) => {
+            (Json::from_bytes(bytes.clone()).unwrap_or_default(), None)
+        }
+        Ok(Body { bytes, .. }) => (Json::encode(codec::Bytes, bytes).unwrap_or_default(), None),
         Err(fault) => (Json::default(), Some(Fault::clone(fault))),
     }
 }
@@ -201,17 +205,17 @@ impl Caller {
         next_id: u64,
     ) {
         let (operation_id, accepted_cut) = (self.operation_id(id), accepted.cut);
-        let mut receipt = built_in(&Receipt { operation_id, accepted_cut, next_id });
-        let added = self.shared.routes.protocol().0.additions.receipt;
-        append_fields(&mut receipt, 1, &echoes(added, accepted, accepted));
+        let receipt = Receipt { operation_id, accepted_cut, next_id };
+        let added = echoes(self.shared.routes.protocol().0.additions.receipt, accepted, accepted);
         for link in links {
-            link.send(|out| out.success(id, &receipt, Some(accepted)));
+            link.send(|out| out.receipt(id, &out.format.built_in(&receipt, &added), accepted));
         }
     }
 
     fn announce(&self, id: u64, running: &Running, outcome: &Outcome) {
         let links = [&self.link].into_iter().chain(&running.waiters);
-        if !running.accepted {
+        // A frame says what kind it is, so the outcome can follow the receipt under the same ID.
+        if !running.accepted || self.speech.format.has_frames() {
             return links.for_each(|link| link.answer(id, outcome));
         }
         let (operation_id, (result, error)) =
@@ -226,6 +230,7 @@ impl Caller {
         };
         let mut params = built_in(&OpCompletedNotification { operation_id, outcome });
         append_fields(&mut params, 2, stamp.added());
+        let params = Body::json(params);
         links.for_each(|link| {
             link.send(|out| out.notification(OpCompletedNotification::NAME, &params, Some(stamp)))
         });
@@ -234,8 +239,8 @@ impl Caller {
     /// No client reads a line over the limit, so an outcome that large becomes one that it can.
     fn fit_to_line(&self, result: Encoded) -> Encoded {
         match result {
-            Ok(json) => match self.shared.fits_a_line(&json) {
-                Ok(()) => Ok(json),
+            Ok(result) => match self.shared.fits_a_line(&result.bytes) {
+                Ok(()) => Ok(result),
                 Err(cause) => Err(Fault::of(
                     session::ResourceLimit,
                     format!("the handler ran, but its result cannot be sent: {cause}"),

@@ -4,10 +4,11 @@ use std::pin::Pin;
 use std::sync::Arc;
 
 use super::call::{Call, Items, Operation, Signal};
-use crate::codec::{self, Codec, Reader};
+use crate::codec::{Codec, Reader};
+use crate::encoding::{Body, View};
 use crate::failure::broken_contract;
 use crate::session::Fault;
-use crate::{Answer, Invalid, Json, Registry, SchemaError};
+use crate::{Answer, Encoding, Invalid, Registry, SchemaError};
 
 /// A protocol's handlers, ready to be served. Generated code implements it.
 pub trait Service: Send + Sync + 'static {
@@ -19,7 +20,7 @@ pub trait Service: Send + Sync + 'static {
     fn prepare(&self, request: Request<'_>) -> Result<Job, Invalid>;
 }
 
-pub(crate) type Encoded = Result<Vec<u8>, Box<Fault>>;
+pub(crate) type Encoded = Result<Body, Box<Fault>>;
 
 /// A handler with its parameters, not yet started.
 pub struct Job {
@@ -31,7 +32,7 @@ pub struct Job {
 /// A call that is about to be decoded.
 pub struct Request<'a> {
     pub(super) index: usize,
-    pub(super) params: &'a str,
+    pub(super) params: View<'a>,
     pub(super) call: Call,
 }
 
@@ -54,11 +55,12 @@ impl Request<'_> {
         E: SchemaError,
         F: Future<Output = Answer<R::Value, E>> + Send,
     {
-        let (params, call) = (codec::from_json(params, self.params, Reader::Server)?, self.call);
+        let (params, call) = (self.params.decode(params, Reader::Server)?, self.call);
+        let encoding = call.encoding;
         let future = Box::pin(async move {
             match handler(call, params).await {
                 Ok(value) => {
-                    codec::to_json(result, &value).map_err(|invalid| broken_contract(&invalid))
+                    encoding.encode(result, &value).map_err(|invalid| broken_contract(&invalid))
                 }
                 Err(failure) => Err(failure.into_fault()),
             }
@@ -97,10 +99,10 @@ impl Request<'_> {
         P: Codec<Value: Send + 'static>,
         F: Future<Output = ()> + Send,
     {
-        let (params, call) = (codec::from_json(params, self.params, Reader::Server)?, self.call);
+        let (params, call) = (self.params.decode(params, Reader::Server)?, self.call);
         let future = Box::pin(async move {
             handler(call, params).await;
-            Ok(Vec::new())
+            Ok(Body::default())
         });
         Ok(Job { future, signal: None })
     }
@@ -111,7 +113,10 @@ impl Request<'_> {
     }
 
     /// Makes the sender for an operation that yields.
-    pub fn items<T>(operation: &Operation, encode: fn(&T) -> Result<Json, Invalid>) -> Items<T> {
+    pub fn items<T>(
+        operation: &Operation,
+        encode: fn(&T, Encoding) -> Result<Body, Invalid>,
+    ) -> Items<T> {
         Items::new(operation.clone(), encode)
     }
 }

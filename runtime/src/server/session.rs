@@ -14,7 +14,7 @@ use crate::state::Viewer;
 use crate::state::ledger::Ledger;
 use crate::state::limits::Limits;
 use crate::state::stamp::Stamp;
-use crate::{Identity, lock};
+use crate::{Encoding, Identity, lock};
 
 pub(crate) struct Session {
     pub(super) id: SessionId,
@@ -23,6 +23,8 @@ pub(crate) struct Session {
     pub(super) identity: Identity,
     /// `None` for a one-liner's, which nobody is told of and which ends with its connection.
     pub(super) credential: Option<String>,
+    /// Its ledger holds results in this.
+    pub(super) encoding: Encoding,
     pub(super) gate: Gate,
     state: Mutex<State>,
 }
@@ -64,7 +66,7 @@ impl Session {
         viewer: Viewer,
         identity: Identity,
         credential: Option<String>,
-        link: Link,
+        (link, encoding): (Link, Encoding),
     ) -> Self {
         let state = State {
             generation: 1,
@@ -74,7 +76,15 @@ impl Session {
             turn_taken: false,
             queue: VecDeque::new(),
         };
-        Self { id, viewer, identity, credential, gate: Gate::default(), state: Mutex::new(state) }
+        Self {
+            id,
+            viewer,
+            identity,
+            credential,
+            encoding,
+            gate: Gate::default(),
+            state: Mutex::new(state),
+        }
     }
 
     pub(super) fn is_one_liner(&self) -> bool {

@@ -14,7 +14,7 @@ use crate::access::Policy;
 use crate::session::{InstanceId, StreamReason, SysShutdownNotification};
 use crate::state::Grants;
 use crate::state::limits::Limits;
-use crate::{Hub, Notification, lock, wire};
+use crate::{Hub, lock, wire};
 
 /// All that the server needs from the world beside bytes. A simulation brings its own.
 pub(crate) trait Platform: Send + Sync {
@@ -103,13 +103,13 @@ impl Shared {
         }
     }
 
-    pub(super) fn fits_a_line(&self, json: &[u8]) -> Result<(), String> {
-        let (len, limit) = (json.len(), self.limits.line_bytes);
+    pub(super) fn fits_a_line(&self, value: &[u8]) -> Result<(), String> {
+        let (len, limit) = (value.len(), self.limits.line_bytes);
         if len + wire::ENVELOPE_BYTES <= limit {
             return Ok(());
         }
         Err(format!(
-            "it takes {len} bytes as JSON, which with its envelope is over the {limit} of `line_bytes`"
+            "it takes {len} bytes, which with its envelope is over the {limit} of `line_bytes`"
         ))
     }
 
@@ -143,7 +143,7 @@ impl Shared {
     pub(super) fn shut_down(&self) {
         let Pool { pending, greeted } = std::mem::take(&mut *lock(&self.pool));
         for (link, _) in &greeted {
-            link.send(|out| out.notification(SysShutdownNotification::NAME, b"{}", None));
+            link.send(|out| out.tell(&SysShutdownNotification));
         }
         pending.iter().chain(&greeted).for_each(|(link, _)| link.close());
         let sessions: Vec<_> = lock(&self.sessions).values().cloned().collect();

@@ -2,39 +2,41 @@
 //!
 //! Key order, spacing and escapes make no difference. The spelling of a number does, and absent
 //! parameters differ from `{}`. Retries are rare, so a short request is kept as it came, and is brought
-//! into canonical form only if its ID comes again.
+//! into canonical form only if its ID comes again. Binary parameters must be the same bytes.
 
 use sha2::{Digest, Sha256};
 
+use crate::Encoding;
+use crate::encoding::View;
 use crate::json::Key;
 
 const KEPT_BYTES: usize = 160;
 
 pub(crate) enum Fingerprint {
-    Kept { bytes: [u8; KEPT_BYTES], method: u8, len: u8 },
+    Kept { bytes: [u8; KEPT_BYTES], method: u8, len: u8, encoding: Encoding },
     Hashed([u8; 32]),
 }
 
 impl Fingerprint {
-    /// `params` must be valid JSON of bounded depth.
-    pub(crate) fn new(method: &str, params: Option<&str>) -> Self {
-        let params = params.unwrap_or("");
-        let len = method.len() + params.len();
+    /// JSON must be valid, and of bounded depth.
+    pub(crate) fn new(method: &str, params: Option<View<'_>>) -> Self {
+        let (encoding, params) = params.unwrap_or(View::Json("")).parts();
+        let (method, len) = (method.as_bytes(), method.len() + params.len());
         if len > KEPT_BYTES {
-            return Self::Hashed(hash(method, params));
+            return Self::Hashed(hash(method, encoding, params));
         }
         let mut bytes = [0; KEPT_BYTES];
-        bytes[..method.len()].copy_from_slice(method.as_bytes());
-        bytes[method.len()..len].copy_from_slice(params.as_bytes());
-        Self::Kept { bytes, method: method.len() as u8, len: len as u8 }
+        bytes[..method.len()].copy_from_slice(method);
+        bytes[method.len()..len].copy_from_slice(params);
+        Self::Kept { bytes, method: method.len() as u8, len: len as u8, encoding }
     }
 
     fn canonical(&self) -> [u8; 32] {
         match self {
             Self::Hashed(hash) => *hash,
-            Self::Kept { bytes, method, len } => {
+            Self::Kept { bytes, method, len, encoding } => {
                 let (method, params) = bytes[..usize::from(*len)].split_at(usize::from(*method));
-                hash(&String::from_utf8_lossy(method), &String::from_utf8_lossy(params))
+                hash(method, *encoding, params)
             }
         }
     }
@@ -44,10 +46,12 @@ impl Fingerprint {
     }
 }
 
-fn hash(method: &str, params: &str) -> [u8; 32] {
-    let mut text = [&method.len().to_le_bytes(), method.as_bytes()].concat();
-    write_canonical(&mut params.as_bytes(), &mut text);
-    Sha256::digest(text).into()
+fn hash(method: &[u8], encoding: Encoding, mut params: &[u8]) -> [u8; 32] {
+    let mut start = [&method.len().to_le_bytes(), method, &[encoding as u8]].concat();
+    if encoding == Encoding::Json {
+        write_canonical(&mut std::mem::take(&mut params), &mut start);
+    }
+    Sha256::new_with_prefix(start).chain_update(params).finalize().into()
 }
 
 /// Moves the next value from `json` to `out`, compact and with its members sorted. It is written by hand
@@ -104,7 +108,7 @@ mod tests {
     use super::*;
 
     fn same(a: Option<&str>, b: Option<&str>) -> bool {
-        Fingerprint::new("m", a).matches(&Fingerprint::new("m", b))
+        Fingerprint::new("m", a.map(View::Json)).matches(&Fingerprint::new("m", b.map(View::Json)))
     }
 
     #[test]

@@ -8,6 +8,7 @@ use std::collections::VecDeque;
 use super::fingerprint::Fingerprint;
 use super::limits::Limits;
 use super::stamp::Stamp;
+use crate::encoding::Body;
 use crate::session::Fault;
 
 /// What an entry is charged beside its result.
@@ -37,15 +38,14 @@ pub(crate) enum Progress<R> {
 }
 
 pub(crate) struct Outcome {
-    /// The result as JSON, or the error.
-    pub(crate) result: Result<Vec<u8>, Box<Fault>>,
+    pub(crate) result: Result<Body, Box<Fault>>,
     pub(crate) stamp: Stamp,
 }
 
 impl Outcome {
     fn bytes(&self) -> usize {
         match &self.result {
-            Ok(json) => json.len(),
+            Ok(result) => result.bytes.len(),
             Err(fault) => {
                 fault.detail.as_ref().map_or(0, String::len)
                     + fault.details.as_ref().map_or(0, |json| json.as_str().len())

@@ -1,4 +1,6 @@
-//! Splitting a byte stream into lines, in one buffer that is used over and over.
+//! Splitting a byte stream into lines or counted frames, in one buffer that is used over and over.
+
+use super::frame::COUNT_BYTES;
 
 const FIRST_CAPACITY: usize = 1 << 10;
 /// How far the buffer grows for the sake of throughput. Only a long line takes it further.
@@ -39,6 +41,28 @@ impl Lines {
 
     pub(crate) fn filled(&mut self, count: usize) {
         self.end += count;
+    }
+
+    /// The next whole frame without its count, or else the next line.
+    pub(crate) fn next_as(
+        &mut self,
+        is_framed: bool,
+        limit: usize,
+    ) -> Result<Option<&[u8]>, TooLong> {
+        if !is_framed {
+            return self.next(limit);
+        }
+        let unread = &self.buffer[self.start..self.end];
+        let Some((count, rest)) = unread.split_first_chunk::<COUNT_BYTES>() else {
+            return Ok(None);
+        };
+        let count =
+            usize::try_from(u32::from_le_bytes(*count)).ok().filter(|&count| count <= limit);
+        let Some(frame) = rest.get(..count.ok_or(TooLong)?) else { return Ok(None) };
+        self.last_was_long = frame.len() > STEADY_CAPACITY;
+        self.start += COUNT_BYTES + frame.len();
+        self.searched = self.start;
+        Ok(Some(frame))
     }
 
     /// The next whole line, without its newline.

@@ -1,6 +1,8 @@
-//! The lines of `wire session`: splitting, reading and writing its envelopes.
+//! The lines and frames of `wire session`: splitting, reading and writing its envelopes.
 
+pub(crate) mod frame;
 pub(crate) mod lines;
+pub(crate) mod preface;
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod write;

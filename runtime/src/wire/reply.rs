@@ -7,17 +7,28 @@ use serde::Deserializer;
 use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
-use crate::Invalid;
+use super::frame::{Frame, Kind};
 use crate::codec::{self, Reader, canonical, named};
+use crate::encoding::View;
 use crate::json::Key;
 use crate::session::Fault;
+use crate::{Encoding, Invalid};
 
 pub(crate) enum Message<'a> {
     /// `id` is `None` if the server could not read the request's.
     Response {
         version: u32,
         id: Option<u64>,
-        outcome: Result<&'a str, Box<Fault>>,
+        outcome: Result<View<'a>, Box<Fault>>,
+    },
+    /// In a line, this is a response.
+    Receipt {
+        id: u64,
+    },
+    /// In a line, this is a notification.
+    Item {
+        id: u64,
+        item: View<'a>,
     },
     Notification {
         method: Cow<'a, str>,
@@ -44,7 +55,7 @@ fn usual_success(line: &str) -> Option<Message<'_>> {
     Some(Message::Response {
         version: canonical(version)?,
         id: Some(canonical(id)?),
-        outcome: Ok(result),
+        outcome: Ok(View::Json(result)),
     })
 }
 
@@ -62,7 +73,7 @@ pub(crate) fn parse(line: &[u8]) -> Result<Message<'_>, Invalid> {
     match (method, ok, error) {
         (Some(method), ..) => Ok(Message::Notification { method, params: body.unwrap_or("{}") }),
         (_, Some(true), _) => {
-            Ok(Message::Response { version, id, outcome: Ok(body.unwrap_or("null")) })
+            Ok(Message::Response { version, id, outcome: Ok(View::Json(body.unwrap_or("null"))) })
         }
         (_, Some(false), Some(error)) => {
             let mut fault: Fault = codec::from_json(named(), error.get(), Reader::Client)?;
@@ -71,6 +82,28 @@ pub(crate) fn parse(line: &[u8]) -> Result<Message<'_>, Invalid> {
         }
         _ => Err(Invalid::new("it is neither a response nor a notification")),
     }
+}
+
+/// This client says hello in JSON, so errors and notifications come as that.
+pub(crate) fn unframe(
+    frame: &[u8],
+    encoding: Encoding,
+    version: u32,
+) -> Result<Message<'_>, Invalid> {
+    let frame = Frame::read(encoding, frame)?;
+    let (id, body) = (frame.id, frame.view(encoding)?);
+    let response =
+        |outcome| Message::Response { version, id: Some(id).filter(|&id| id != 0), outcome };
+    Ok(match (frame.kind, body) {
+        (Kind::Result, _) => response(Ok(body)),
+        (Kind::Error, _) => response(Err(Box::new(body.decode(named(), Reader::Client)?))),
+        (Kind::Receipt, _) => Message::Receipt { id },
+        (Kind::Item, item) => Message::Item { id, item },
+        (Kind::Call, View::Json(params)) => {
+            Message::Notification { method: frame.method.into(), params }
+        }
+        (Kind::Call, _) => return Err(Invalid::new("a notification is not JSON")),
+    })
 }
 
 impl<'de> Visitor<'de> for Parts<'de> {

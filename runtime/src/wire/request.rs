@@ -7,7 +7,10 @@
 use std::borrow::Cow;
 
 use super::PARAMS_DEPTH;
+use super::frame::{Frame, Kind};
+use crate::Encoding;
 use crate::codec::canonical;
+use crate::encoding::View;
 use crate::json::{Key, Members, check_strictly, nests_deeper};
 
 #[derive(Debug, PartialEq)]
@@ -15,7 +18,7 @@ pub(crate) struct Envelope<'a> {
     /// `None` in a notification.
     pub(crate) id: Option<u64>,
     pub(crate) method: Cow<'a, str>,
-    pub(crate) params: Option<&'a str>,
+    pub(crate) params: Option<View<'a>>,
 }
 
 #[derive(Debug, PartialEq)]
@@ -60,7 +63,7 @@ pub(crate) fn guess(line: &str, version: u32) -> Option<Envelope<'_>> {
     is_sound.then_some(Envelope {
         id,
         method: method.filter(|name| !name.is_empty())?.into(),
-        params,
+        params: params.map(View::Json),
     })
 }
 
@@ -115,15 +118,38 @@ pub(crate) fn parse(
         ));
     }
     let method = method.ok_or_else(|| malformed("`method` must be a name".to_owned()))?;
-    match get("params") {
-        Some(params) if !params.starts_with('{') => {
-            Err(malformed("`params` must be an object".to_owned()))
-        }
-        Some(params) if nests_deeper(params, PARAMS_DEPTH) => {
-            Err(malformed(format!("`params` nests more than {PARAMS_DEPTH} levels deep")))
-        }
-        params => Ok(Envelope { id, method, params }),
+    let params = get("params").map(check_params).transpose().map_err(malformed)?;
+    Ok(Envelope { id, method, params })
+}
+
+/// `params` must be JSON.
+fn check_params(params: &str) -> Result<View<'_>, String> {
+    if !params.trim_ascii_start().starts_with('{') {
+        Err("`params` must be an object".to_owned())
+    } else if nests_deeper(params, PARAMS_DEPTH) {
+        Err(format!("`params` nests more than {PARAMS_DEPTH} levels deep"))
+    } else {
+        Ok(View::Json(params))
     }
+}
+
+pub(crate) fn unframe(frame: &[u8], encoding: Encoding) -> Result<Envelope<'_>, Rejection> {
+    let malformed = |cause: &dyn std::fmt::Display| {
+        Rejection::Malformed(format!("the frame is malformed: {cause}"))
+    };
+    let frame = Frame::read(encoding, frame).map_err(|invalid| malformed(&invalid))?;
+    if frame.kind != Kind::Call || frame.method.is_empty() {
+        return Err(malformed(&"it must be a call, with a `method`"));
+    }
+    let params = match frame.view(encoding).map_err(|invalid| malformed(&invalid))? {
+        View::Json("") => None,
+        View::Json(text) => {
+            check_strictly(text).map_err(|error| malformed(&error))?;
+            Some(check_params(text).map_err(|cause| malformed(&cause))?)
+        }
+        binary => Some(binary),
+    };
+    Ok(Envelope { id: Some(frame.id).filter(|&id| id != 0), method: frame.method.into(), params })
 }
 
 #[cfg(test)]
@@ -148,8 +174,9 @@ mod tests {
                 chars.splice(at..at + random.usize(0..2), with);
             }
             let line: String = chars.into_iter().collect();
-            if let Some(guessed) =
-                guess(&line, 2).filter(|found| check_strictly(found.params.unwrap_or("{}")).is_ok())
+            let is_valid =
+                |params| matches!(params, View::Json(text) if check_strictly(text).is_ok());
+            if let Some(guessed) = guess(&line, 2).filter(|found| found.params.is_none_or(is_valid))
             {
                 assert_eq!(parse(&line, 2, |_| true), Ok(guessed), "{line}");
                 trusted += 1;

@@ -4,6 +4,7 @@
 //! make a name up.
 
 pub mod go;
+pub mod proto;
 pub mod python;
 pub mod rust;
 pub mod typescript;

@@ -3,11 +3,35 @@
 mod packages;
 mod rig;
 mod rig_others;
+mod rust;
 mod stage;
 
 use std::path::Path;
 
-use self::stage::Stage;
+pub(crate) use self::stage::Stage;
+
+/// What every generator must cope with.
+pub(crate) const SCHEMAS: [&str; 19] = [
+    "tests/schemas/bare",
+    "tests/schemas/calc",
+    "tests/schemas/chatty",
+    "tests/schemas/lsp",
+    "tests/schemas/names",
+    "tests/schemas/narrow",
+    "tests/schemas/probe_more",
+    "tests/schemas/prose",
+    "tests/schemas/recursion",
+    "tests/schemas/rig",
+    "tests/schemas/rig_rpc",
+    "tests/schemas/rig_talk",
+    "tests/schemas/shapes",
+    "tests/schemas/stamped",
+    "tests/schemas/talk",
+    "schema/drive",
+    "schema/hyprune",
+    "schema/waos",
+    "examples/counter/counter",
+];
 
 struct Case {
     name: &'static str,

@@ -8,31 +8,9 @@ use std::{env, fs, thread};
 
 use seamwire_codegen::{Language, package};
 
-use super::{cases, hold_to};
+use super::{SCHEMAS, cases, hold_to};
 use crate::support::process::run;
 use crate::support::{PATIENCE, repository};
-
-const SCHEMAS: [&str; 19] = [
-    "tests/schemas/bare",
-    "tests/schemas/calc",
-    "tests/schemas/chatty",
-    "tests/schemas/lsp",
-    "tests/schemas/names",
-    "tests/schemas/narrow",
-    "tests/schemas/probe_more",
-    "tests/schemas/prose",
-    "tests/schemas/recursion",
-    "tests/schemas/rig",
-    "tests/schemas/rig_rpc",
-    "tests/schemas/rig_talk",
-    "tests/schemas/shapes",
-    "tests/schemas/stamped",
-    "tests/schemas/talk",
-    "schema/drive",
-    "schema/hyprune",
-    "schema/waos",
-    "examples/counter/counter",
-];
 
 /// What a driver prints. If it fails or hangs, that is added.
 fn drive(driver: &Path, case: &str, socket: &Path) -> String {

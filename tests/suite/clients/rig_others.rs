@@ -77,10 +77,10 @@ pub(super) mod rpc {
         ) -> Answer<String> {
             Ok(match call.peer().request(AskRequest, AskParams { question }).await {
                 Ok(answer) => answer,
-                Err(CallError::Declared(AskError::Refused(Refused { why }), _)) => {
+                Err(CallError::Thrown { error: AskError::Refused(Refused { why }), .. }) => {
                     format!("refused {why}")
                 }
-                Err(CallError::Other(error)) => format!("error {}", error.code),
+                Err(CallError::Failed(error)) => format!("error {}", error.code),
                 Err(other) => other.to_string(),
             })
         }

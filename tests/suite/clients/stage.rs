@@ -23,8 +23,8 @@ const NUMBER_258: &[u8] = &[4, 0, 0, 0, 2, 1, 0, 0];
 /// `Line("1")`
 const LINE: &[u8] = &[3, 0, 0, 0, 0, 1, b'1'];
 
-pub(super) struct Stage {
-    pub(super) socket: PathBuf,
+pub(crate) struct Stage {
+    pub(crate) socket: PathBuf,
     /// The connections that a flaky stage has cut.
     flaky: Option<Arc<Controls>>,
     running: Vec<Box<dyn Any>>,
@@ -32,7 +32,7 @@ pub(super) struct Stage {
 }
 
 impl Stage {
-    pub(super) fn set(name: &str) -> Self {
+    pub(crate) fn set(name: &str) -> Self {
         let folder = private_folder();
         let socket = folder.path().join("server.sock");
         let mut stage = Self { socket, flaky: None, running: Vec::new(), folder };

@@ -29,8 +29,8 @@ async fn results_errors_and_events_come_typed_and_by_grant() {
     let divide = |divisor| client.divide(DivideParams { dividend: 6, divisor });
     assert_eq!(divide(2).await.unwrap(), 3);
     let by_zero = DivideError::ByZero(ByZero { dividend: 6 });
-    assert!(matches!(divide(0).await, Err(CallError::Declared(error, _)) if error == by_zero));
-    assert!(matches!(divide(13).await, Err(CallError::Declared(DivideError::Tired, _))));
+    assert!(matches!(divide(0).await, Err(CallError::Thrown { error, .. }) if error == by_zero));
+    assert!(matches!(divide(13).await, Err(CallError::Thrown { error: DivideError::Tired, .. })));
     assert_eq!(client.crash().await.unwrap_err().to_string(), "the handler panicked (-32603)");
     tokio::try_join!(client.wait(), watcher.open()).unwrap();
 
@@ -42,7 +42,7 @@ async fn results_errors_and_events_come_typed_and_by_grant() {
     }
     drop(running);
     assert_eq!(events.next().await.unwrap_err().kind(), UnexpectedEof);
-    assert!(matches!(divide(2).await, Err(CallError::Lost(_))));
+    assert!(matches!(divide(2).await, Err(CallError::OutcomeUnknown(_))));
 }
 
 #[tokio::test]
@@ -61,7 +61,7 @@ async fn replies_are_matched_by_id_and_one_that_was_not_asked_for_ends_the_conne
     };
     let (first, second, third, ()) = tokio::join!(biased; ask(1), ask(2), ask(3), answer);
     assert_eq!((first.unwrap(), second.unwrap()), (10, 20));
-    assert!(matches!(third, Err(CallError::Lost(cause)) if cause.kind() == InvalidData));
+    assert!(matches!(third, Err(CallError::OutcomeUnknown(cause)) if cause.kind() == InvalidData));
 }
 
 #[tokio::test]

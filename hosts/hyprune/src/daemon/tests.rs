@@ -43,7 +43,7 @@ async fn a_token_expires_after_a_minute() {
     assert!(greet(&daemon(), Duration::from_secs(59)).await.is_ok());
     assert!(matches!(
         greet(&daemon(), Duration::from_secs(60)).await,
-        Err(CallError::Declared(SessionHelloError::Unauthorized, _))
+        Err(CallError::Thrown { error: SessionHelloError::Unauthorized, .. })
     ));
 }
 
@@ -57,11 +57,10 @@ async fn a_change_commits_within_30_seconds_of_its_arrival_or_never() {
     let (walk, exit, again, ping) =
         tokio::join!(biased; walk, client.runtime_exit(), client.runtime_exit(), ping);
     assert_eq!((*walk.unwrap().revision, ping.unwrap(), began.elapsed().as_secs()), (1, 0, 30));
-    assert!(
-        [exit, again]
-            .iter()
-            .all(|late| matches!(late, Err(CallError::Declared(RuntimeExitError::Timeout, _))))
-    );
+    assert!([exit, again].iter().all(|late| matches!(
+        late,
+        Err(CallError::Thrown { error: RuntimeExitError::Timeout, .. })
+    )));
     sleep(Duration::from_secs(600)).await;
     assert!(daemon.latest().state.0.runtime.active);
 }
@@ -73,7 +72,7 @@ async fn revocation_drops_what_is_uncommitted_and_does_not_follow_hello_at_once(
     let mut events = client.connection().events();
     lock(&daemon.inner).commit_delay = Duration::from_secs(5);
     let (exit, revoked) = tokio::join!(client.runtime_exit(), daemon.revoke(None, own("enough")));
-    assert!(matches!((exit, revoked), (Err(CallError::Lost(_)), Ok(1))));
+    assert!(matches!((exit, revoked), (Err(CallError::OutcomeUnknown(_)), Ok(1))));
     assert_eq!(
         (events.next().await.unwrap().name.as_str(), began.elapsed().as_millis()),
         ("session.revoked", 100)
@@ -99,7 +98,10 @@ async fn a_state_that_would_not_fit_a_frame_is_refused_and_leaving_never_is() {
     }
     let claim = client.shell_claim(ShellClaimParams { outputs: vec![own("o1")] }).await;
     let other = client.shell_claim(ShellClaimParams { outputs: vec![own("o2")] }).await;
-    assert!(matches!(claim.and(other), Err(CallError::Declared(ShellClaimError::Exhausted, _))));
+    assert!(matches!(
+        claim.and(other),
+        Err(CallError::Thrown { error: ShellClaimError::Exhausted, .. })
+    ));
     assert_eq!(
         client.state_subscribe(StateSubscribeParams).await.unwrap().snapshot.state.surfaces.len(),
         count + 3

@@ -4,10 +4,10 @@ use std::task::Waker;
 use std::time::{Duration, Instant};
 
 use super::requests::{Key, QUEUED, Style};
-use super::{Machine, decode};
+use super::{Machine, decode, own};
+use crate::encoding::{Body, View};
 use crate::session::*;
 use crate::state::stamp::members;
-use crate::wire::write::built_in;
 use crate::{CallError, ConnectionError, Json, wire};
 
 const BUSY_PAUSE: Duration = Duration::from_millis(50);
@@ -18,7 +18,7 @@ impl Machine {
     pub(super) fn handle_response(
         &mut self,
         id: u64,
-        outcome: Result<&str, Box<Fault>>,
+        outcome: Result<View<'_>, Box<Fault>>,
         now: Instant,
     ) -> Result<(), ConnectionError> {
         let Some((&key, request)) =
@@ -27,12 +27,14 @@ impl Machine {
             return Ok(());
         };
         let refusal = match outcome {
-            Ok(result) if request.style != Style::Method && self.is_receipt(id, result) => {
-                self.deadlines.remove(&key);
+            Ok(View::Json(result))
+                if request.style != Style::Method && self.is_receipt(id, result) =>
+            {
+                self.handle_receipt(id);
                 return Ok(());
             }
             Ok(result) => {
-                self.settle(id, Ok(result.to_owned()));
+                self.settle(id, Ok(result.to_body()));
                 return Ok(());
             }
             Err(fault)
@@ -85,6 +87,11 @@ impl Machine {
         if may_pass || is_expired { Ok(()) } else { Err(cause) }
     }
 
+    /// An accepted operation may take as long as it needs.
+    pub(super) fn handle_receipt(&mut self, id: u64) {
+        self.sent.get(&id).and_then(|key| self.deadlines.remove(key));
+    }
+
     fn is_receipt(&self, id: u64, result: &str) -> bool {
         result.contains("\"accepted\"")
             && decode::<Receipt>(result)
@@ -103,14 +110,14 @@ impl Machine {
         CallError::OutcomeUnknown { operation_id: self.operation_id(id), cause: cause.clone() }
     }
 
-    fn id_of(operation_id: &OperationId) -> Option<u64> {
+    pub(super) fn id_of(operation_id: &OperationId) -> Option<u64> {
         operation_id.rsplit('/').next()?.parse().ok()
     }
 
     pub(super) fn handle_completed(&mut self, completed: OpCompletedNotification, params: &str) {
         let crate::session::Outcome { result, error, .. } = completed.outcome;
         let outcome = error.map_or_else(
-            || Ok(result.to_string()),
+            || Ok(Body::json(result.as_str())),
             |fault| Err(CallError::Failed(Box::new(fault))),
         );
         let Some(id) = Self::id_of(&completed.operation_id) else { return };
@@ -126,13 +133,8 @@ impl Machine {
         self.requests.get(&key)?.completion.clone()
     }
 
-    pub(super) fn handle_item(
-        &mut self,
-        OpItemNotification { operation_id, item }: OpItemNotification,
-    ) -> Result<(), ConnectionError> {
-        let Some(&key) = Self::id_of(&operation_id).and_then(|id| self.sent.get(&id)) else {
-            return Ok(());
-        };
+    pub(super) fn handle_item(&mut self, id: u64, item: Body) -> Result<(), ConnectionError> {
+        let Some(&key) = self.sent.get(&id) else { return Ok(()) };
         let Some(request) = self.requests.get_mut(&key) else { return Ok(()) };
         if request.items.len() >= QUEUED {
             return Err(ConnectionError::Protocol(
@@ -147,14 +149,14 @@ impl Machine {
         Ok(())
     }
 
-    pub(super) fn take_item(&mut self, key: Key) -> Option<Json> {
+    pub(super) fn take_item(&mut self, key: Key) -> Option<Body> {
         let request = self.requests.get_mut(&key)?;
         let item = request.items.pop_front()?;
         request.items_taken += 1;
         let (id, count) = (request.id?, request.items_taken);
         self.notify(
             "op.ack",
-            &built_in(&OpAckNotification { operation_id: self.operation_id(id), count }),
+            &own(&OpAckNotification { operation_id: self.operation_id(id), count }),
         );
         Some(item)
     }

@@ -19,12 +19,14 @@ use self::requests::Request;
 pub(crate) use self::requests::{Key, Style};
 use self::watches::{Record, Watch};
 use super::{ConnectionError, Notice};
-use crate::codec::{self, Data, Reader, named};
+use crate::codec::{Data, Reader, named};
+use crate::encoding::{Body, View};
 use crate::session::*;
 use crate::wire::lines::{Lines, TooLong};
+use crate::wire::preface::{Preface, agreement};
 use crate::wire::reply::{self, Message};
-use crate::wire::write::{Writer, built_in};
-use crate::{Json, Notification, wire};
+use crate::wire::write::{Format, Writer, built_in};
+use crate::{Encoding, Json, Notification, wire};
 
 const KEEPALIVE_EVERY: Duration = Duration::from_secs(2);
 /// How long `close` waits for the server to confirm.
@@ -39,6 +41,9 @@ const NOTICES: usize = 256;
 pub(crate) struct Settings {
     /// `None` takes whichever the server speaks.
     pub(crate) version: Option<u32>,
+    pub(crate) encoding: Encoding,
+    /// The contract that a preface names.
+    pub(crate) digest: Option<&'static str>,
     pub(crate) name: Option<String>,
     pub(crate) timeout: Option<Duration>,
     pub(crate) reconnect_for: Duration,
@@ -61,6 +66,8 @@ pub(crate) struct Machine {
     settings: Settings,
     version: u32,
     phase: Phase,
+    /// The server has agreed to this connection's preface.
+    reads_frames: bool,
     /// When to give up on getting a connection, and what to blame.
     outage: Option<(Instant, ConnectionError)>,
     /// Set by `close`. The time to stop waiting for the server is filled in when the clock is next seen.
@@ -88,9 +95,25 @@ pub(crate) struct Machine {
     observers: Vec<Waker>,
 }
 
+/// The wire's own requests are JSON in every encoding.
+fn own<T: Data>(value: &T) -> Body {
+    Body::json(built_in(value))
+}
+
 fn decode<T: Data>(json: &str) -> Result<T, ConnectionError> {
-    codec::from_json(named(), json, Reader::Client)
-        .map_err(|invalid| ConnectionError::Protocol(invalid.to_string()))
+    decode_view(View::Json(json))
+}
+
+fn decode_view<T: Data>(view: View<'_>) -> Result<T, ConnectionError> {
+    view.decode(named(), Reader::Client).map_err(unreadable)
+}
+
+fn decode_body<T: Data>(body: &Body) -> Result<T, ConnectionError> {
+    body.decode(named()).map_err(unreadable)
+}
+
+fn unreadable(invalid: crate::Invalid) -> ConnectionError {
+    ConnectionError::Protocol(invalid.to_string())
 }
 
 impl Machine {
@@ -106,6 +129,7 @@ impl Machine {
             )),
             settings,
             phase: Phase::Down,
+            reads_frames: false,
             closing: None,
             welcome: None,
             was_welcomed: false,
@@ -163,12 +187,16 @@ impl Machine {
             .any(|name| name == wire::OWN_EXTENSION)
     }
 
+    fn format(&self) -> Format {
+        Format { version: self.version, envelope: self.settings.encoding, unasked: Encoding::Json }
+    }
+
     fn writer(&mut self) -> Writer<'_> {
-        Writer { out: &mut self.output, version: self.version }
+        Writer { format: self.format(), out: &mut self.output }
     }
 
     /// A notification that finds no connection is dropped: none of them matters to the next one.
-    fn notify(&mut self, method: &str, params: &[u8]) {
+    fn notify(&mut self, method: &str, params: &Body) {
         if matches!(self.phase, Phase::Up) {
             self.writer().notification(method, params, None);
         }
@@ -184,8 +212,13 @@ impl Machine {
                 resume,
             };
             self.output.clear();
-            self.writer().request(1, wire::HELLO, &built_in(&hello));
-            self.phase = Phase::Greeting;
+            let Settings { encoding, digest, .. } = self.settings;
+            if encoding != Encoding::Json {
+                self.output
+                    .extend(Preface { encoding, version: self.version, digest }.line().bytes());
+            }
+            self.writer().request(1, wire::HELLO, &own(&hello));
+            (self.phase, self.reads_frames) = (Phase::Greeting, false);
         }
     }
 
@@ -206,7 +239,7 @@ impl Machine {
     pub(crate) fn handle_input(&mut self, lines: &mut Lines, now: Instant) {
         loop {
             let limit = self.read_limit();
-            match lines.next(limit) {
+            match lines.next_as(self.reads_frames, limit) {
                 Ok(Some(line)) => self.handle_line(line, now),
                 Ok(None) => return,
                 Err(TooLong) => {
@@ -224,7 +257,15 @@ impl Machine {
     }
 
     fn handle_line(&mut self, line: &[u8], now: Instant) {
-        let handled = match (reply::parse(line), &self.phase) {
+        let encoding = self.settings.encoding;
+        let message = match self.reads_frames {
+            true => reply::unframe(line, encoding, self.version),
+            false if encoding != Encoding::Json && line == agreement(encoding).as_bytes() => {
+                return self.reads_frames = true;
+            }
+            false => reply::parse(line),
+        };
+        let handled = match (message, &self.phase) {
             (_, Phase::Down | Phase::Ended(_)) => Ok(()),
             (Err(invalid), _) => Err(ConnectionError::Protocol(format!(
                 "it sent a line that is no message: {invalid}"
@@ -232,6 +273,8 @@ impl Machine {
             (Ok(Message::Notification { method, params }), _) => {
                 self.handle_notification(&method, params)
             }
+            (Ok(Message::Receipt { id }), _) => return self.handle_receipt(id),
+            (Ok(Message::Item { id, item }), _) => self.handle_item(id, item.to_body()),
             (Ok(Message::Response { version, outcome, .. }), Phase::Greeting) => {
                 self.handle_welcome(version, outcome, now)
             }
@@ -253,12 +296,19 @@ impl Machine {
     fn handle_welcome(
         &mut self,
         version: u32,
-        outcome: Result<&str, Box<Fault>>,
+        outcome: Result<View<'_>, Box<Fault>>,
         now: Instant,
     ) -> Result<(), ConnectionError> {
         let mut welcome: Welcome = match outcome {
-            Ok(result) => decode(result)?,
-            Err(fault) if !fault.is::<ProtocolVersionMismatch>() => {
+            Ok(result) => decode_view(result)?,
+            Err(fault) if fault.is::<ProtocolMalformed>() && self.format().has_frames() => {
+                let cause = format!(
+                    "it does not speak {}, so connect with JSON ({fault})",
+                    self.settings.encoding
+                );
+                return Err(ConnectionError::Protocol(cause));
+            }
+            Err(fault) if !fault.is::<ProtocolVersionMismatch>() || version == self.version => {
                 return Err(ConnectionError::Refused(fault));
             }
             Err(_) if self.settings.version.is_some() => {
@@ -291,7 +341,13 @@ impl Machine {
     fn handle_notification(&mut self, method: &str, params: &str) -> Result<(), ConnectionError> {
         match method {
             OpCompletedNotification::NAME => self.handle_completed(decode(params)?, params),
-            OpItemNotification::NAME => self.handle_item(decode(params)?)?,
+            OpItemNotification::NAME => {
+                let OpItemNotification { operation_id, item } = decode(params)?;
+                self.handle_item(
+                    Self::id_of(&operation_id).unwrap_or(0),
+                    Body::json(item.as_str()),
+                )?;
+            }
             SubDataNotification::NAME => self.handle_record(Record::parse(params)?)?,
             SubExpiredNotification::NAME => self.handle_stream_ended(&decode(params)?),
             SysShutdownNotification::NAME => return Err(ConnectionError::Shutdown),
@@ -313,7 +369,7 @@ impl Machine {
         if matches!(self.phase, Phase::Up) {
             if now >= self.keepalive_at {
                 self.keepalive_at = now + KEEPALIVE_EVERY;
-                self.notify("sys.keepalive", b"{}");
+                self.notify("sys.keepalive", &Body::json("{}"));
                 self.nudge_streams();
             }
             self.send_requests(now);

@@ -4,11 +4,11 @@ use std::collections::VecDeque;
 use std::task::{Poll, Waker};
 use std::time::Instant;
 
-use super::Machine;
 use super::requests::{Key, Outcome, Sink, Style};
+use super::{Machine, own};
+use crate::encoding::Body;
 use crate::session::{Fault, OpCancelParams, OperationCancelled, OperationId};
-use crate::wire::write::built_in;
-use crate::{CallError, ConnectionError, Json};
+use crate::{CallError, ConnectionError};
 
 impl Machine {
     /// The wire is done with the request under this ID.
@@ -86,7 +86,7 @@ impl Machine {
                 )),
             ),
             Some(id) if self.sent.contains_key(&id) => {
-                let params = built_in(&OpCancelParams { operation_id: self.operation_id(id) });
+                let params = own(&OpCancelParams { operation_id: self.operation_id(id) });
                 self.enqueue("op.cancel", params, Style::Method, Sink::Nobody);
             }
             Some(_) => {}
@@ -126,7 +126,7 @@ impl Machine {
             return Poll::Ready(Err(CallError::NotSent(ConnectionError::Closed)));
         };
         match &mut request.outcome {
-            Some(outcome) => Poll::Ready(std::mem::replace(outcome, Ok(String::new()))),
+            Some(outcome) => Poll::Ready(std::mem::replace(outcome, Ok(Body::default()))),
             None => {
                 request.waker = Some(waker.clone());
                 Poll::Pending
@@ -135,7 +135,7 @@ impl Machine {
     }
 
     /// `None` once the operation has its outcome and every item is taken.
-    pub(crate) fn poll_item(&mut self, key: Key, waker: &Waker) -> Poll<Option<Json>> {
+    pub(crate) fn poll_item(&mut self, key: Key, waker: &Waker) -> Poll<Option<Body>> {
         match (self.take_item(key), self.requests.get_mut(&key)) {
             (None, Some(request)) if request.outcome.is_none() => {
                 request.waker = Some(waker.clone());

@@ -5,6 +5,7 @@ use std::task::Waker;
 use std::time::Instant;
 
 use super::{Machine, Phase};
+use crate::encoding::{Body, View};
 use crate::json::nests_deeper;
 use crate::registry::Kind;
 use crate::session::REGISTRY;
@@ -17,8 +18,8 @@ pub(super) const QUEUED: usize = 65_536;
 /// Names a request or a watch within this client. It never goes on the wire.
 pub(crate) type Key = u64;
 
-/// A result is JSON text, which the rest of its line may follow.
-pub(super) type Outcome = Result<String, CallError>;
+/// A result in JSON may have the rest of its line behind it.
+pub(super) type Outcome = Result<Body, CallError>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Style {
@@ -41,7 +42,7 @@ pub(super) enum Sink {
 
 pub(super) struct Request {
     method: String,
-    params: Vec<u8>,
+    params: Body,
     pub(super) style: Style,
     pub(super) sink: Sink,
     pub(super) id: Option<u64>,
@@ -50,7 +51,7 @@ pub(super) struct Request {
     /// The server turned it away without using up its ID.
     pub(super) turned_away: bool,
     pub(super) busy_answers: u32,
-    pub(super) items: VecDeque<Json>,
+    pub(super) items: VecDeque<Body>,
     pub(super) items_taken: u64,
     pub(super) outcome: Option<Outcome>,
     /// Kept for a stream only: the `outcome` of its `op.completed`.
@@ -72,7 +73,7 @@ impl Machine {
     pub(crate) fn submit(
         &mut self,
         method: &str,
-        params: Vec<u8>,
+        params: Body,
         style: Style,
     ) -> Result<Key, CallError> {
         self.check_sendable(&params)?;
@@ -83,7 +84,7 @@ impl Machine {
     pub(crate) fn submit_notification(
         &mut self,
         method: &str,
-        params: &[u8],
+        params: &Body,
         now: Instant,
     ) -> Result<(), CallError> {
         self.check_sendable(params)?;
@@ -99,8 +100,9 @@ impl Machine {
     }
 
     /// The server answers a line that breaks the wire's own limits with no ID, so none may be sent.
-    fn check_sendable(&self, params: &[u8]) -> Result<(), CallError> {
-        let (text, limit) = (str::from_utf8(params).unwrap_or_default(), self.line_bytes());
+    fn check_sendable(&self, params: &Body) -> Result<(), CallError> {
+        let (len, limit) = (params.bytes.len(), self.line_bytes());
+        let json = if let Ok(View::Json(text)) = params.view() { text } else { "{}" };
         let problem = match self.ending() {
             Some(cause) => return Err(CallError::NotSent(cause.clone())),
             None if self.closing.is_some() => {
@@ -109,11 +111,11 @@ impl Machine {
             None if self.unsent.len() + self.urgent.len() >= QUEUED => {
                 return Err(CallError::NotSent(ConnectionError::Overloaded));
             }
-            None if !text.starts_with('{') => "they must be a JSON object".to_owned(),
-            None if text.len() + wire::ENVELOPE_BYTES > limit => {
-                format!("they take {} bytes, and a whole line may take {limit}", text.len())
+            None if !json.starts_with('{') => "they must be a JSON object".to_owned(),
+            None if len + wire::ENVELOPE_BYTES > limit => {
+                format!("they take {len} bytes, and a whole line may take {limit}")
             }
-            None if nests_deeper(text, wire::PARAMS_DEPTH) => {
+            None if nests_deeper(json, wire::PARAMS_DEPTH) => {
                 format!("they nest more than {} levels deep", wire::PARAMS_DEPTH)
             }
             None => return Ok(()),
@@ -126,13 +128,7 @@ impl Machine {
         self.last_key
     }
 
-    pub(super) fn enqueue(
-        &mut self,
-        method: &str,
-        params: Vec<u8>,
-        style: Style,
-        sink: Sink,
-    ) -> Key {
+    pub(super) fn enqueue(&mut self, method: &str, params: Body, style: Style, sink: Sink) -> Key {
         let key = self.next_key();
         let request = Request {
             method: method.to_owned(),
@@ -157,17 +153,14 @@ impl Machine {
     }
 
     pub(super) fn submit_close(&mut self) {
-        self.enqueue("session.close", b"{}".to_vec(), Style::Method, Sink::Close);
+        self.enqueue("session.close", Body::json("{}"), Style::Method, Sink::Close);
     }
 
     fn transmit(&mut self, id: u64, key: Key) {
+        let format = self.format();
         if let Some(request) = self.requests.get_mut(&key) {
             (request.id, request.turned_away) = (Some(id), false);
-            Writer { out: &mut self.output, version: self.version }.request(
-                id,
-                &request.method,
-                &request.params,
-            );
+            Writer { out: &mut self.output, format }.request(id, &request.method, &request.params);
         }
     }
 

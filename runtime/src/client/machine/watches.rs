@@ -7,7 +7,7 @@ use std::collections::VecDeque;
 use std::task::{Poll, Waker};
 
 use super::requests::{Key, Outcome, Sink, Style};
-use super::{Machine, Phase, decode};
+use super::{Machine, Phase, decode, decode_body, own};
 use crate::session::*;
 use crate::state::stamp;
 use crate::wire::write::built_in;
@@ -100,7 +100,7 @@ impl Machine {
                 credit: self.settings.credit.unwrap_or(credit),
                 filter: Some(watch.filter.clone()),
             };
-            self.enqueue("sub.watch", built_in(&params), Style::Method, Sink::Watch(key));
+            self.enqueue("sub.watch", own(&params), Style::Method, Sink::Watch(key));
         }
     }
 
@@ -120,7 +120,7 @@ impl Machine {
         if self.ending().is_none() {
             self.enqueue(
                 "sub.cancel",
-                built_in(&SubCancelParams { stream_id }),
+                own(&SubCancelParams { stream_id }),
                 Style::Method,
                 Sink::Nobody,
             );
@@ -130,9 +130,9 @@ impl Machine {
     /// `is_stale` means that the answer is a replay, about a stream of an earlier connection.
     pub(super) fn handle_watch_answer(&mut self, key: Key, outcome: Outcome, is_stale: bool) {
         let has_started = self.watches.get(&key).is_some_and(|watch| watch.start.is_some());
-        let answer = match outcome
-            .and_then(|result| decode::<SubWatchResult>(&result).map_err(CallError::StreamLost))
-        {
+        let answer = match outcome.and_then(|result| {
+            decode_body::<SubWatchResult>(&result).map_err(CallError::StreamLost)
+        }) {
             Ok(answer) => answer,
             Err(CallError::Failed(fault)) if has_started && fault.is::<StreamInvalidCursor>() => {
                 return self.fail_watch(key, CallError::StreamLost(ConnectionError::FellBehind));
@@ -223,7 +223,7 @@ impl Machine {
         for (key, stream_id) in open.collect::<Vec<_>>() {
             self.enqueue(
                 "sub.state",
-                built_in(&SubStateParams { stream_id }),
+                own(&SubStateParams { stream_id }),
                 Style::Method,
                 Sink::Nudge(key),
             );
@@ -231,7 +231,8 @@ impl Machine {
     }
 
     pub(super) fn handle_nudge_answer(&mut self, key: Key, outcome: Outcome) {
-        if let Some(state) = outcome.ok().and_then(|result| decode::<SubStateResult>(&result).ok())
+        if let Some(state) =
+            outcome.ok().and_then(|result| decode_body::<SubStateResult>(&result).ok())
             && self
                 .watches
                 .get(&key)
@@ -242,7 +243,7 @@ impl Machine {
     }
 
     fn acknowledge(&mut self, stream_id: String, position: u64) {
-        self.notify("sub.ack", &built_in(&SubAckNotification { stream_id, position }));
+        self.notify("sub.ack", &own(&SubAckNotification { stream_id, position }));
     }
 
     pub(crate) fn stream_id(&self, key: Key) -> Option<String> {

@@ -18,6 +18,7 @@ pub(super) static REGISTRY: Registry = Registry::new(Contents {
     contract_digest: "",
     schema_digest: "",
     source: "",
+    openrpc: "",
     below: Some(&crate::session::REGISTRY),
     built_in: false,
     additions: crate::registry::Additions::NONE,

@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::world::{TOKEN, World, app, feed};
 use crate::client::machine::{Machine, Settings, Style};
+use crate::encoding::Body;
 use crate::export::{Collection, Export};
 use crate::server::connection::Connection;
 use crate::wire::lines::Lines;
@@ -170,6 +171,8 @@ impl<'a> Client<'a> {
     fn new(world: &'a World) -> Self {
         let settings = Settings {
             version: None,
+            encoding: crate::Encoding::Json,
+            digest: None,
             name: None,
             timeout: Some(10 * SECOND),
             reconnect_for: 5 * SECOND,
@@ -210,12 +213,14 @@ impl<'a> Client<'a> {
 
     fn submit(&mut self, method: &str, style: Style, nonce: u64, count: u64) -> u64 {
         self.machine
-            .submit(method, json!({ "with": [nonce, count] }).to_string().into(), style)
+            .submit(method, Body::json(json!({ "with": [nonce, count] }).to_string()), style)
             .unwrap()
     }
 
     fn outcome(&mut self, key: u64) -> Poll<Result<String, CallError>> {
-        self.machine.poll_outcome(key, Waker::noop())
+        self.machine
+            .poll_outcome(key, Waker::noop())
+            .map_ok(|body| String::from_utf8(body.bytes).unwrap())
     }
 }
 

@@ -11,6 +11,7 @@ use fastrand::Rng;
 use super::app::App;
 use super::world::{TOKEN, World, app, feed};
 use crate::client::machine::{Key, Machine, Settings, Style};
+use crate::encoding::Body;
 use crate::server::connection::Connection;
 use crate::session::Filter;
 use crate::state::fingerprint::Fingerprint;
@@ -108,6 +109,8 @@ impl Schedule {
         let timeout = self.random.bool().then_some(Duration::from_secs(20));
         let settings = Settings {
             version: Some(1),
+            encoding: crate::Encoding::Json,
+            digest: None,
             name: None,
             timeout,
             reconnect_for: Duration::from_secs(3600),
@@ -175,7 +178,7 @@ impl Schedule {
         };
         let key = self.clients[at].machine.submit(
             method,
-            format!(r#"{{"with":[{nonce},{count}]}}"#).into(),
+            Body::json(format!(r#"{{"with":[{nonce},{count}]}}"#)),
             style,
         );
         self.clients[at].calls.extend(key.map(|key| Call { key, nonce, effects }));
@@ -186,7 +189,11 @@ impl Schedule {
             self.clients[victim].machine.credentials().map(|known| known.session_id.clone())
         {
             let params = format!(r#"{{"session_id":"{session}","reason":"policy"}}"#);
-            drop(self.clients[by].machine.submit("session.revoke", params.into(), Style::Method));
+            drop(self.clients[by].machine.submit(
+                "session.revoke",
+                Body::json(params),
+                Style::Method,
+            ));
         }
     }
 
@@ -344,7 +351,8 @@ impl Schedule {
                 };
                 let what = match client.machine.poll_outcome(key, Waker::noop()) {
                     Poll::Ready(Ok(result))
-                        if result.split(',').next() == Some(&nonce.to_string())
+                        if result.bytes.split(|&byte| byte == b',').next()
+                            == Some(nonce.to_string().as_bytes())
                             && had == effects =>
                     {
                         "acknowledged calls"
