@@ -1,0 +1,3 @@
+module seamwire.local/runtime
+
+go 1.23
