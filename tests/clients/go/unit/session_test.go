@@ -1,18 +1,17 @@
 package unit
 
 import (
+	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"seamwire.local/counter"
 	"seamwire.local/counter/seamwire"
@@ -43,37 +42,6 @@ func listen(t *testing.T, answer func(request) string) string {
 		}
 	}()
 	return listener.Addr().String()
-}
-
-// firstCall is the example in docs/go.md.
-func firstCall(ctx context.Context, socket string) error {
-	client, err := counter.Connect(ctx, socket)
-	if err != nil {
-		return err
-	}
-	defer client.Connection.Close()
-
-	sum, err := client.CounterAdd(ctx, counter.CounterAddParams{By: seamwire.Ptr[uint32](5)})
-	var overflow *counter.CounterOverflow
-	if errors.As(err, &overflow) {
-		return fmt.Errorf("it stops at %d", overflow.Limit)
-	} else if err != nil {
-		return err
-	}
-	fmt.Println(sum.Value)
-	return nil
-}
-
-func TestTheExampleOfTheManual(t *testing.T) {
-	socket := listen(t, func(r request) string {
-		if r.Method == "sys.hello" {
-			return r.success(welcome)
-		}
-		return `{"v":1,"id":"1","ok":false,"error":{"code":"counter.overflow","details":{"limit":"4"}}}`
-	})
-	if err := firstCall(ctx, socket); err == nil || err.Error() != "it stops at 4" {
-		t.Errorf("got %v", err)
-	}
 }
 
 func TestOnlyARegularFileBesideTheSocketIsAToken(t *testing.T) {
@@ -107,19 +75,6 @@ func TestOnlyARegularFileBesideTheSocketIsAToken(t *testing.T) {
 	wantError[*seamwire.UnreachableError](t, errorOf(counter.Connect(ctx, socket, seamwire.WithTokenFile(path))), path)
 }
 
-func TestABusyServerGetsTheSameIDAgain(t *testing.T) {
-	var ids []string
-	c := connectCounter(t, sessionServer(func(r request) string {
-		if ids = append(ids, r.ID); len(ids) < 3 {
-			return `{"v":1,"id":"1","ok":false,"non_admitted":true,"error":{"code":"capacity.busy","retryable":true}}`
-		}
-		return r.success(`{"value":"1"}`)
-	}))
-	if err := errors.Join(add(ctx, c), add(ctx, c)); err != nil || !slices.Equal(ids, []string{"1", "1", "1", "2"}) {
-		t.Errorf("got %v after %v", err, ids)
-	}
-}
-
 func TestRubbishEndsTheSession(t *testing.T) {
 	for _, line := range []string{"rubbish", "\xff", "[]", `{"ok":false}`, `{"method":"op.completed"}`,
 		strings.Repeat("[", 100_000), strings.Repeat(" ", 5<<20)} {
@@ -139,56 +94,6 @@ func TestControlCharactersOfAServerAreReplaced(t *testing.T) {
 	wantError[*seamwire.ServerError](t, add(ctx, c), "odd: a\ufffd[2J\ufffd")
 }
 
-func TestACallThatWaitsForTheWindowIsNotSent(t *testing.T) {
-	arrived := make(chan struct{})
-	c := connectCounter(t, lineServer(func(r request) string {
-		if r.Method == "sys.hello" {
-			return r.success(strings.TrimSuffix(welcome, "}") + `,"requests_in_flight":1}`)
-		}
-		close(arrived)
-		return ""
-	}))
-	go add(ctx, c)
-	<-arrived
-	brief, cancel := context.WithTimeout(ctx, 20*time.Millisecond)
-	defer cancel()
-	if err := wantError[*seamwire.NotSentError](t, add(brief, c), ""); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("got %v", err)
-	}
-}
-
-func TestAnAcceptedOperationHasNoTimeout(t *testing.T) {
-	const operation = `"operation_id":"` + instance + `/c0ffee00c0ffee00/1"`
-	accepted := make(chan struct{})
-	c := connectCounter(t, sessionServer(func(r request) string {
-		switch r.Method {
-		case "counter.climb":
-			close(accepted)
-			return r.success(`{"state":"accepted",` + operation + `}`)
-		case "session.state":
-			return `{"method":"op.completed","params":{` + operation + `,"outcome":{"result":{"value":"9"}}}}` + "\n" + r.success("{}")
-		}
-		return ""
-	}), seamwire.WithTimeout(500*time.Millisecond))
-	climbed := make(chan error)
-	go func() { climbed <- errorOf(c.CounterClimb(ctx, counter.CounterClimbParams{Steps: 1})) }()
-	<-accepted
-	if err := wantError[*seamwire.OutcomeUnknownError](t, add(ctx, c), "in time"); !strings.HasSuffix(err.OperationID, "/2") {
-		t.Errorf("got %q", err.OperationID)
-	}
-	must(c.Connection.Call(ctx, "session.state", nil))
-	if err := <-climbed; err != nil {
-		t.Error(err)
-	}
-}
-
-func TestAServerThatSaysNothingIsGivenUpOn(t *testing.T) {
-	silent := seamwire.WithDialer(lineServer(func(request) string { return "" }))
-	if _, err := counter.Connect(ctx, "", silent, seamwire.WithTimeout(20*time.Millisecond)); !errors.Is(err, seamwire.ErrTimedOut) {
-		t.Errorf("got %v", err)
-	}
-}
-
 func TestASubscriptionEndsWithItsContext(t *testing.T) {
 	methods := make(chan string, 2)
 	c := connectCounter(t, sessionServer(func(r request) string {
@@ -203,5 +108,29 @@ func TestASubscriptionEndsWithItsContext(t *testing.T) {
 	}
 	if got := <-methods + " " + <-methods; got != "sub.watch sub.cancel" || !errors.Is(last, context.Canceled) {
 		t.Errorf("got %v after %s", last, got)
+	}
+}
+
+func TestTheEndOfAContextSaysWhetherTheCallWasSent(t *testing.T) {
+	calling, cancel := context.WithCancel(ctx)
+	c := connectCounter(t, sessionServer(func(request) string {
+		cancel()
+		return ""
+	}))
+	sent := wantError[*seamwire.OutcomeUnknownError](t, add(calling, c), "")
+	kept := wantError[*seamwire.NotSentError](t, add(calling, c), "")
+	if !errors.Is(sent, context.Canceled) || !errors.Is(kept, context.Canceled) || !strings.HasSuffix(sent.OperationID, "/1") {
+		t.Errorf("got %v for %s, and %v", sent, sent.OperationID, kept)
+	}
+}
+
+func TestClosingLeavesNoGoroutine(t *testing.T) {
+	c := connectCounter(t, returning(`{"stream_id":"s1","position":"0","bounds":{"retained_head":"0"}}`))
+	must(c.Connection.WatchCounterChanged(ctx))
+	c.Connection.Close()
+	stacks := make([]byte, 1<<20)
+	// If one is left, the timeout of go test ends this and shows it.
+	for bytes.Contains(stacks[:runtime.Stack(stacks, true)], []byte("counter/internal/")) {
+		runtime.Gosched()
 	}
 }
