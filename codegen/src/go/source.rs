@@ -105,10 +105,14 @@ impl<'a> Source<'a> {
     pub(super) fn with_nil(&self, ty: &Type) -> String {
         let has_nil = match self.schema.resolve(ty).kind {
             TypeKind::Bytes | TypeKind::Json | TypeKind::List(_) | TypeKind::Map(_) => true,
-            TypeKind::Named(id) => matches!(self.schema[id].shape, Shape::Union(_)),
-            _ => false,
+            _ => self.is_union(ty),
         };
         format!("{}{}", if has_nil { "" } else { "*" }, self.go_type(ty))
+    }
+
+    pub(super) fn is_union(&self, ty: &Type) -> bool {
+        let TypeKind::Named(id) = self.schema.resolve(ty).kind else { return false };
+        matches!(self.schema[id].shape, Shape::Union(_))
     }
 
     /// The value of a type that has only one, which is therefore not stored.

@@ -91,9 +91,15 @@ fn borrowed(source: &mut Source<'_>, id: TypeId) {
 /// A container gets a type of its own because it may hold itself, and a secret because it needs methods.
 fn alias(source: &mut Source<'_>, id: TypeId, target: &Type) {
     let is_constant = source.constant(target).is_some();
-    let has_methods = source.module.secretive.contains(&id)
+    let adds_secret = match target.kind {
+        TypeKind::Named(_) => target.constraints.secret,
+        _ => source.module.secretive.contains(&id),
+    };
+    // Go allows no methods on a pointer or an interface.
+    let has_methods = adds_secret
         && !is_constant
-        && !matches!(target.kind, TypeKind::Named(_) | TypeKind::Nullable(_));
+        && !matches!(source.schema.resolve(target).kind, TypeKind::Nullable(_))
+        && !source.is_union(target);
     let is_own = has_methods || (target.inner().is_some() && !is_constant);
     let (name, equals) = (source.name(id), if is_own { "" } else { "= " });
     source.add(format!("{}type {name} {equals}{}", comment(source, id), source.go_type(target)));
@@ -231,5 +237,22 @@ fn printers(source: &mut Source<'_>, id: TypeId, receiver: &str) {
             format!("(v {receiver}) {method}() {result}"),
         );
         source.add(function(&comment, &head, &format!("return {value}")));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_secret_name_for_another_type_hides_it() {
+        let text = "protocol p 1 { wire jsonrpc } type Slug = string \
+            type Key = Slug @secret type Spare = Key union Pick { a } type Vote = Pick @secret";
+        let schema = seamwire_schema::compile_text("p.seam", text).unwrap();
+        let files = crate::go::generate(&schema, None).unwrap();
+        let (_, types) = files.iter().find(|(path, _)| *path == "types.go").unwrap();
+        for line in
+            ["type Key Slug\n", "(v Key) String()", "type Spare = Key\n", "type Vote = Pick\n"]
+        {
+            assert!(types.contains(line), "{types} lacks {line}");
+        }
     }
 }
