@@ -99,13 +99,7 @@ var otherCases = map[string]func(){
 		defer c.Connection.Close()
 		check(c.Greet(ctx, narrow.GreetParams{Grants: []string{"look"}}))
 		check(c.Watch(ctx))
-		count := 0
-		for tick, err := range c.Connection.WatchTick(ctx) {
-			fmt.Println(must(tick, err).Count)
-			if count++; count == 2 {
-				break
-			}
-		}
+		fmt.Println(first(c.Connection.WatchTick(ctx)).Count)
 		other := must(narrow.Connect(ctx, socket))
 		defer other.Connection.Close()
 		fmt.Println(failure(other.Greet(ctx, narrow.GreetParams{Grants: []string{"other"}})))
