@@ -3,7 +3,9 @@
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final, TypeAlias
+from typing import Final, TypeAlias, TypeVar
+
+_T = TypeVar("_T")
 
 Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
 """Any JSON value. Arrays arrive as lists, and objects as dicts."""
@@ -25,6 +27,11 @@ class Absent(enum.Enum):
 
 ABSENT: Final = Absent.ABSENT
 """An optional field is left out, where `None` would stand for null."""
+
+
+def given_or(argument: _T | Absent, default: _T) -> _T:
+    """A default that can change has no place in a signature, where all calls would share it."""
+    return default if argument is ABSENT else argument
 
 
 @dataclass(frozen=True, slots=True)

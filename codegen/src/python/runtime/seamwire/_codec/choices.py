@@ -114,8 +114,9 @@ class Union(Choice[Variant]):
         return variant.name if variant.is_bare else {variant.name: payload}
 
     def load(self, json: Any, walk: Walk) -> Any:
+        payload: object = {}
         if isinstance(json, str):
-            name, payload = json, {}
+            name = json
         elif isinstance(json, dict) and len(json) == 1:
             [(name, payload)] = json.items()
         else:

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import operator
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Mapping, Sized
 from typing import Any
 
 from .base import Codec, Invalid, Walk
@@ -33,27 +33,38 @@ class Constrained(Codec):
     max_bytes: int | None = None
     pattern: str | None = None
     is_unique: bool = False
+    is_secret: bool = False
 
     def dump(self, value: Any, walk: Walk) -> Any:
-        json = self.inner.dump(value, walk)
+        try:
+            json = self.inner.dump(value, walk)
+        except Invalid as invalid:
+            raise self.censor(invalid) from None
         self.check(value)
         return json
 
     def load(self, json: Any, walk: Walk) -> Any:
-        value = self.inner.load(json, walk)
+        try:
+            value = self.inner.load(json, walk)
+        except Invalid as invalid:
+            raise self.censor(invalid) from None
         self.check(value)
         return value
+
+    def censor(self, invalid: Invalid) -> Invalid:
+        """The path into a secret may have the keys of a map."""
+        return Invalid("is secret, and does not fit its type") if self.is_secret and invalid.path else invalid
 
     def check(self, value: Any) -> None:
         """`value` must already be known to be of the inner type."""
         if isinstance(value, int | float):
             self._check_number(value)
-        elif value is not None:
+        elif isinstance(value, Sized):
             self._check_size(value)
-            if self.pattern is not None and not _compile(self.pattern).search(value):
-                raise Invalid(f"must match `{self.pattern}`")
-            if self.is_unique:
-                _check_unique(value)
+        if self.pattern is not None and value is not None and not _compile(self.pattern).search(value):
+            raise Invalid(f"must match `{self.pattern}`")
+        if self.is_unique and value is not None:
+            _check_unique(value)
 
     def _check_number(self, value: float) -> None:
         for bound, holds, words in (
@@ -69,13 +80,16 @@ class Constrained(Codec):
     def _check_size(self, value: Any) -> None:
         unit = "characters" if isinstance(value, str) else "bytes" if isinstance(value, bytes | bytearray) else "items"
         if len(value) < self.min_len:
-            raise Invalid(f"must have at least {self.min_len} {unit}, and has {len(value)}")
+            raise Invalid(f"must have at least {self.min_len} {unit}{self._actual(len(value))}")
         if self.max_len is not None and len(value) > self.max_len:
-            raise Invalid(f"must have at most {self.max_len} {unit}, and has {len(value)}")
+            raise Invalid(f"must have at most {self.max_len} {unit}{self._actual(len(value))}")
         if self.max_bytes is not None:
             size = len(value.encode() if isinstance(value, str) else value)
             if size > self.max_bytes:
-                raise Invalid(f"must have at most {self.max_bytes} bytes, and has {size}")
+                raise Invalid(f"must have at most {self.max_bytes} bytes{self._actual(size)}")
+
+    def _actual(self, size: int) -> str:
+        return "" if self.is_secret else f", and has {size}"
 
 
 def _check_unique(items: Iterable[object]) -> None:
@@ -93,7 +107,7 @@ def _identity(value: Any) -> Hashable:
     if isinstance(value, Mapping):
         return frozenset((key, _identity(item)) for key, item in value.items())
     if dataclasses.is_dataclass(value):
-        return type(value), *(_identity(getattr(value, field.name)) for field in dataclasses.fields(value))
+        return type(value).__name__, _identity([getattr(value, field.name) for field in dataclasses.fields(value)])
     if isinstance(value, bytearray):
         return _identity(bytes(value))
     return isinstance(value, bool), value

@@ -29,27 +29,27 @@ class Field:
         return self.absent is not _NEVER
 
 
-def required(name: str, codec: Codec, key: str = "") -> Field:
-    return Field(name, key or name, codec, is_required=True)
+def required(name: str, codec: Codec, key: str | None = None) -> Field:
+    return Field(name, name if key is None else key, codec, is_required=True)
 
 
-def defaulted(name: str, codec: Codec, key: str = "") -> Field:
+def defaulted(name: str, codec: Codec, key: str | None = None) -> Field:
     """The class itself fills it in."""
-    return Field(name, key or name, codec)
+    return Field(name, name if key is None else key, codec)
 
 
-def optional(name: str, codec: Codec, key: str = "") -> Field:
-    return Field(name, key or name, codec, absent=None)
+def optional(name: str, codec: Codec, key: str | None = None) -> Field:
+    return Field(name, name if key is None else key, codec, absent=None)
 
 
-def three_state(name: str, codec: Codec, key: str = "") -> Field:
+def three_state(name: str, codec: Codec, key: str | None = None) -> Field:
     """An optional field that may also be null."""
-    return Field(name, key or name, codec, absent=ABSENT)
+    return Field(name, name if key is None else key, codec, absent=ABSENT)
 
 
-def flag(name: str, key: str = "") -> Field:
+def flag(name: str, key: str | None = None) -> Field:
     """`name?: true`"""
-    return Field(name, key or name, Literal(True), absent=False)
+    return Field(name, name if key is None else key, Literal(True), absent=False)
 
 
 def constant(key: str, value: object, *, is_required: bool = True) -> Field:

@@ -12,7 +12,7 @@ from .._transport import Link
 from . import envelope
 from .protocol import Protocol, Request
 
-_LOG = logging.getLogger(__name__.partition("._")[0])
+logger = logging.getLogger(__name__.partition("._")[0])
 
 
 class Answering:
@@ -42,7 +42,7 @@ class Answering:
         try:
             reply = envelope.write(self._protocol, {"id": request_id, **await self._run(method, params)})
         except Exception:
-            _LOG.exception("cannot answer the server's request %r", method[:128])
+            logger.exception("cannot answer the server's request %r", method[:128])
             failure = envelope.failure(envelope.INTERNAL, "the handler failed, or its answer cannot be sent")
             try:
                 reply = envelope.write(self._protocol, {"id": request_id, **failure})

@@ -33,7 +33,7 @@ class Connection(_blocking.Connection[AsyncConnection]):
     def watch(self) -> Stream[Event | Notification]: ...
     @overload
     def watch(self, kind: type[_E], /, *kinds: type[_E]) -> Stream[_E]: ...
-    def watch(self, *kinds: type[Event | Notification]) -> Stream[Any]:
+    def watch(self, *kinds: type[Any]) -> Stream[Any]:
         """Events and notifications of these classes, or of all. The first reader also gets those that came before.
 
         A reader that falls too far behind raises `StreamLost` once, and can go on with those that are left.

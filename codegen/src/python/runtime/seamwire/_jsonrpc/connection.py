@@ -53,7 +53,7 @@ class AsyncConnection(_handles.Handle):
     def watch(self) -> AsyncStream[Event | Notification]: ...
     @overload
     def watch(self, kind: type[_E], /, *kinds: type[_E]) -> AsyncStream[_E]: ...
-    def watch(self, *kinds: type[Event | Notification]) -> AsyncStream[Any]:
+    def watch(self, *kinds: type[Any]) -> AsyncStream[Any]:
         """Events and notifications of these classes, or of all. The first reader also gets those that came before.
 
         A reader that falls too far behind raises `StreamLost` once, and can go on with those that are left.

@@ -39,8 +39,8 @@ def parse(body: bytes) -> dict[str, Any]:
 
 def read_error(protocol: Protocol, error: object) -> ServerError:
     match error:
-        case {"code": int(code), "message": str(message)}:
-            data = error.get("data")
+        case {"code": int(code), "message": str(message), **rest}:
+            data: Any = rest.get("data")
         case _:
             raise ProtocolError("it sent an error with no code or no message")
     fields = data if protocol.error_data == "fields" else None

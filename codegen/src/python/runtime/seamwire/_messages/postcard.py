@@ -89,7 +89,10 @@ class _Writer:
                 self._varint(codec.by_position.index(variant))
                 self._part(variant.name, variant.payload, variant.unwrap(value))
             case Constrained():
-                self.value(codec.inner, value)
+                try:
+                    self.value(codec.inner, value)
+                except Invalid as invalid:
+                    raise codec.censor(invalid) from None
                 codec.check(value)
             case Recursive():
                 codec.descend(walk, self.value, codec.target(), value)
@@ -152,7 +155,10 @@ class _Reader:
             case Choice():
                 return self._variant(codec)
             case Constrained():
-                value = self.value(codec.inner)
+                try:
+                    value = self.value(codec.inner)
+                except Invalid as invalid:
+                    raise codec.censor(invalid) from None
                 codec.check(value)
                 return value
             case Recursive():
