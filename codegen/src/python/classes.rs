@@ -9,6 +9,7 @@ use super::annotations::{attribute, stored};
 use super::layout::{Block, Code};
 use super::module::{Import, Module, Place};
 use super::text::{docs_of, paragraphs, string};
+use super::usage::named;
 use super::values::Fallback;
 
 impl Module<'_> {
@@ -59,7 +60,23 @@ impl Module<'_> {
             Role::Notification => Some(self.path(Import::Seamwire, "Notification")),
             _ => None,
         };
-        self.dataclass(&name, &def.decl, base, record)
+        let mut decl = def.decl.clone();
+        decl.docs = self.part_of_call(id).unwrap_or(decl.docs);
+        self.dataclass(&name, &decl, base, record)
+    }
+
+    /// A struct that is written inside a method has that method's docs, which are not about it.
+    fn part_of_call(&self, id: TypeId) -> Option<String> {
+        let part = match self.schema[id].role {
+            Role::Params => "The parameters",
+            Role::Result => "The result",
+            Role::Item => "An item",
+            _ => return None,
+        };
+        let method = self.usage.methods.iter().find(|method| {
+            [&method.params, &method.result].into_iter().chain(&method.yields).any(|ty| named(ty) == Some(id))
+        })?;
+        Some(format!("{part} of `{}`.", method.decl.wire_name))
     }
 
     fn dataclass(&self, name: &str, decl: &Decl, base: Option<String>, record: &Record) -> Block {

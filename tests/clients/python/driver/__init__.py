@@ -1,0 +1,1 @@
+"""The steps of `cases.txt`, once for each kind of client."""

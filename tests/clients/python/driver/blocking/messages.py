@@ -1,0 +1,43 @@
+"""`wire messages`"""
+
+from typing import assert_never
+
+import rig_talk_client as talk
+
+from ..report import failure, name_of, say
+
+
+def talk_conversation(socket: str) -> None:
+    with talk.connect(socket) as client, client.count(3) as replies:
+        for reply in replies:
+            match reply:
+                case talk.Tell_Line(line):
+                    say(line)
+                case talk.Tell_Done():
+                    say("done")
+                case _:
+                    assert_never(reply)
+
+
+def talk_random_values(socket: str) -> None:
+    with talk.connect(socket) as client:
+        same = 0
+        for seed in range(100):
+            match client.compare(seed=seed, value=client.random(seed).value):
+                case talk.Tell_Line(line):
+                    say(line)
+                case talk.Tell_Done():
+                    same += 1
+        say(same)
+
+
+def talk_other_number(socket: str) -> None:
+    try:
+        talk_conversation(socket)
+    except talk.seamwire.Error as error:
+        say(name_of(error, talk.seamwire), "7" in str(error) and "258" in str(error))
+
+
+def talk_out_of_order(socket: str) -> None:
+    with failure(talk):
+        talk_conversation(socket)
