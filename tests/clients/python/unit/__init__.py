@@ -1,0 +1,1 @@
+"""What the shared cases leave out: awkward schemas, timers, and peers that misbehave."""
