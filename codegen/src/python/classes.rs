@@ -74,7 +74,10 @@ impl Module<'_> {
             _ => return None,
         };
         let method = self.usage.methods.iter().find(|method| {
-            [&method.params, &method.result].into_iter().chain(&method.yields).any(|ty| named(ty) == Some(id))
+            [&method.params, &method.result]
+                .into_iter()
+                .chain(&method.yields)
+                .any(|ty| named(ty) == Some(id))
         })?;
         Some(format!("{part} of `{}`.", method.decl.wire_name))
     }

@@ -7,7 +7,7 @@ from typing import Any
 
 import pytest
 
-from drive_client import seamwire, testing
+from . import seamwire, testing
 
 _LAUNCHED = pytest.StashKey[list[tuple[testing.App, Path]]]()
 """A test's apps, each with the folder for what it last showed."""

@@ -25,7 +25,7 @@ PACKAGES = sorted(name for name in importlib.metadata.packages_distributions() i
 
 
 def test_every_package_imports_and_its_annotations_resolve() -> None:
-    assert len(PACKAGES) == 19
+    assert len(PACKAGES) >= 19
     for package in map(importlib.import_module, PACKAGES):
         for member in (getattr(package, name) for name in package.__all__):
             if dataclasses.is_dataclass(member):

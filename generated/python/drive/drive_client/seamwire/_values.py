@@ -4,12 +4,16 @@
 import enum
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Final, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Final, TypeAlias, TypeVar
 
 _T = TypeVar("_T")
 
-Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
-"""Any JSON value. Arrays arrive as lists, and objects as dicts."""
+if TYPE_CHECKING:
+    Json: TypeAlias = bool | int | float | str | Sequence["Json"] | Mapping[str, "Json"] | None
+    """Any JSON value. Arrays arrive as lists, and objects as dicts."""
+else:
+    # `typing.get_type_hints` would look for a quoted name in whichever module uses this.
+    Json = bool | int | float | str | Sequence[object] | Mapping[str, object] | None
 
 
 class Absent(enum.Enum):
