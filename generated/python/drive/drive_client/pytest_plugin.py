@@ -16,7 +16,7 @@ _LAUNCHED = pytest.StashKey[list[tuple[testing.App, Path]]]()
 @pytest.fixture
 def launch(request: pytest.FixtureRequest, tmp_path: Path) -> Iterator[Callable[..., testing.App]]:
     """`drive_client.testing.launch`, for apps that end with the test."""
-    launched = request.node.stash[_LAUNCHED] = []
+    launched = request.node.stash.setdefault(_LAUNCHED, [])
     with contextlib.ExitStack() as cleanup:
 
         def start(*args: Any, **options: Any) -> testing.App:
