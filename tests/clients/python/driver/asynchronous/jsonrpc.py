@@ -80,7 +80,6 @@ async def rpc_profile(socket: str) -> None:
         await client.greet(grants=["look"])
         await client.watch()
         say((await anext(ticks)).count)
-        say((await anext(ticks)).count)
     async with narrow.connect_async(socket) as client:
         with failure(narrow):
             await client.greet(grants=["other"])

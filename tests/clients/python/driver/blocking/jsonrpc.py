@@ -80,6 +80,5 @@ def rpc_profile(socket: str) -> None:
         client.greet(grants=["look"])
         client.watch()
         say(next(ticks).count)
-        say(next(ticks).count)
     with narrow.connect(socket) as client, failure(narrow):
         client.greet(grants=["other"])
