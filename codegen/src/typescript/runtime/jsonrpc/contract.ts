@@ -4,6 +4,11 @@ import { broken, type DeclaredError, ServerError } from "../errors.js";
 import { buildDeclared, type ErrorEntry, encodeParams } from "../json.js";
 import { isObject, type Json, type Shape } from "../values/shapes.js";
 
+export interface RequestEntry {
+  params: Shape;
+  result: Shape;
+}
+
 export interface Contract {
   framing: "lines" | "length_prefix" | "content_length";
   /** What a declared error has in `data`. */
@@ -15,7 +20,7 @@ export interface Contract {
   errors: ErrorEntry[];
   /** Events, and notifications from the server. */
   events: ReadonlyMap<string, Shape>;
-  requests: ReadonlyMap<string, { params: Shape; result: Shape }>;
+  requests: ReadonlyMap<string, RequestEntry>;
 }
 
 export const UNKNOWN_METHOD = -32601;

@@ -1,6 +1,6 @@
 // Turning postcard into a schema's values.
 
-import { buildStruct, buildVariant, payloadShape } from "../values/building.js";
+import { buildStruct, buildVariant, payloadShape, unrecognizedShape } from "../values/building.js";
 import { checkInt, checkLimits } from "../values/constraints.js";
 import { demand, descend, Invalid, within } from "../values/invalid.js";
 import type { Choice, Int, Shape } from "../values/shapes.js";
@@ -147,7 +147,7 @@ class Reader {
 
   #choice(choice: Choice, depth: number): unknown {
     const position = Number(this.#varint(32));
-    if (position === choice.open) return { kind: null, json: this.#json() };
+    if (position === choice.open) return { kind: null, json: this.read(unrecognizedShape(choice), depth) };
     const variant = choice.variants.find((each) => each.position === position);
     if (!variant) throw new Invalid(`has no variant at position ${position}`);
     const shape = payloadShape(variant);

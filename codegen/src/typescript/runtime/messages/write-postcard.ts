@@ -1,6 +1,6 @@
 // Writing checked values as postcard.
 
-import { payloadShape, takeApart } from "../values/building.js";
+import { payloadShape, takeApart, unrecognizedShape } from "../values/building.js";
 import type { Choice, Int, Shape } from "../values/shapes.js";
 
 /** Gives the bytes in pieces, so that a large value is copied only once. */
@@ -112,7 +112,7 @@ class Writer {
   #choice(choice: Choice, value: unknown): void {
     const [variant, payload] = takeApart(choice, value);
     this.#varint(variant?.position ?? choice.open ?? 0);
-    const shape: Shape | undefined = variant ? payloadShape(variant) : { kind: "json" };
+    const shape = variant ? payloadShape(variant) : unrecognizedShape(choice);
     if (shape) this.write(shape, payload);
   }
 }

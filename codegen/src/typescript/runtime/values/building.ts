@@ -2,7 +2,7 @@
 
 import { inspect } from "node:util";
 import { checkRules } from "./constraints.js";
-import type { Choice, Field, Struct, Variant } from "./shapes.js";
+import { type Choice, type Field, i32, json, type Shape, type Struct, string, type Variant } from "./shapes.js";
 
 type Fields = Record<string, unknown>;
 
@@ -37,8 +37,14 @@ export function buildVariant(choice: Choice, { name, value, fields, secret }: Va
   return value ? hide({ kind: name, value: payload }, secret ? ["value"] : []) : { kind: name };
 }
 
-export function payloadShape(variant: Variant): Variant["value"] {
+export function payloadShape(variant: Variant): Shape | undefined {
   return variant.fields ?? variant.value;
+}
+
+/** The shape of the `json` of a variant that is not known. */
+export function unrecognizedShape({ kind, variants }: Choice): Shape {
+  if (kind === "union") return json;
+  return typeof variants[0]?.wire === "number" ? i32 : string;
 }
 
 /** The variant of a value that has been checked, and what it carries. An unrecognized one carries its JSON. */

@@ -1,6 +1,6 @@
 // Checking what a user gives, who may have had no compiler's help.
 
-import { buildStruct, buildVariant } from "./building.js";
+import { buildStruct, buildVariant, unrecognizedShape } from "./building.js";
 import { checkInt, checkItems, checkLimits, checkText } from "./constraints.js";
 import { demand, descend, Invalid, within } from "./invalid.js";
 import { fillIn } from "./read-json.js";
@@ -84,8 +84,7 @@ function checkStruct(struct: Struct, value: unknown, depth: number): unknown {
 function checkChoice(choice: Choice, value: unknown, depth: number): unknown {
   const { kind, ...rest } = isObject(value) ? value : {};
   if (kind === null && choice.open !== undefined) {
-    within("json", () => checkJson(rest.json, 0));
-    return { kind, json: rest.json };
+    return { kind, json: within("json", () => check(unrecognizedShape(choice), rest.json)) };
   }
   const variant = choice.variants.find(({ name }) => name === (choice.kind === "enum" ? value : kind));
   if (!variant) {

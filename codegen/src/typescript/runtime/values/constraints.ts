@@ -6,7 +6,7 @@ import type { Int, Limits, Struct } from "./shapes.js";
 export function checkInt({ min, max, isBig }: Int, value: unknown): void {
   const isWhole = isBig ? typeof value === "bigint" : Number.isInteger(value);
   demand(isWhole, isBig ? "must be a bigint, such as 42n" : "must be a whole number");
-  checkRange(value as number | bigint, min, max);
+  if (!isBetween(value as number | bigint, min, max)) throw new Invalid(`must be ${spell(min, max)}`);
 }
 
 export function checkFinite(bits: 32 | 64, value: number): void {
@@ -58,10 +58,11 @@ export function checkLimits(limits: Limits, value: unknown): void {
 type Bound = number | bigint | undefined;
 
 function checkNumber({ min, max, above, below, single }: Limits, given: number | bigint): void {
-  const value = single ? Math.fround(Number(given)) : given;
-  checkRange(value, min, max);
-  if (above !== undefined && !(value > above)) throw new Invalid(`must be above ${above}`);
-  if (below !== undefined && !(value < below)) throw new Invalid(`must be below ${below}`);
+  const round = (number: number | bigint): number | bigint => (single ? Math.fround(Number(number)) : number);
+  const value = round(given);
+  if (!isBetween(value, min && round(min), max && round(max))) throw new Invalid(`must be ${spell(min, max)}`);
+  if (above !== undefined && !(value > round(above))) throw new Invalid(`must be above ${above}`);
+  if (below !== undefined && !(value < round(below))) throw new Invalid(`must be below ${below}`);
 }
 
 function isBetween(value: number | bigint, min: Bound, max: Bound): boolean {
@@ -71,10 +72,6 @@ function isBetween(value: number | bigint, min: Bound, max: Bound): boolean {
 function spell(min: Bound, max: Bound): string {
   if (min === undefined) return `at most ${max}`;
   return max === undefined ? `at least ${min}` : `from ${min} to ${max}`;
-}
-
-function checkRange(value: number | bigint, min: Bound, max: Bound): void {
-  if (!isBetween(value, min, max)) throw new Invalid(`must be ${spell(min, max)}`);
 }
 
 function checkCount(count: number, min: Bound, max: Bound, unit: string): void {

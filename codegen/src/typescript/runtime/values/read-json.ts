@@ -1,6 +1,6 @@
 // Turning parsed JSON into a schema's values.
 
-import { buildStruct, buildVariant, payloadShape } from "./building.js";
+import { buildStruct, buildVariant, payloadShape, unrecognizedShape } from "./building.js";
 import { checkFinite, checkInt, checkItems, checkLimits, checkText } from "./constraints.js";
 import { demand, descend, Invalid, within } from "./invalid.js";
 import { type Choice, type Field, isObject, member, type Shape, type Struct, type Variant } from "./shapes.js";
@@ -109,7 +109,7 @@ function readVariant(choice: Choice, variant: Variant, json: unknown, pass: Pass
 
 function unrecognized(choice: Choice, json: unknown): unknown {
   demand(choice.open !== undefined, "is a variant that this client does not know");
-  return { kind: null, json };
+  return { kind: null, json: readJson(unrecognizedShape(choice), json) };
 }
 
 /** `"name"`, `{"name": payload}`, or a numeric enum's number. */

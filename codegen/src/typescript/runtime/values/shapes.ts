@@ -69,7 +69,7 @@ export interface Limits {
   max?: number | bigint;
   above?: number;
   below?: number;
-  /** The bounds hold for the value once it is rounded to an `f32`. */
+  /** The value and the bounds are compared as `f32`. */
   single?: true;
   minLen?: number;
   maxLen?: number;
