@@ -105,7 +105,7 @@ impl Package<'_> {
     }
 
     pub(super) fn payload_shapes<'a>(&self, messages: impl Iterator<Item = (&'a Decl, TypeId)>) -> String {
-        table("t.Shape", messages.map(|(decl, id)| (decl, self.shape_of(id))))
+        table("Shape", messages.map(|(decl, id)| (decl, self.shape_of(id))))
     }
 
     /// The schema's limit of this name, or else the wire's.

@@ -10,6 +10,7 @@ use super::{Home, Package};
 const IMPORTS: &str = r#"import { Connection } from "./runtime/jsonrpc/connection.js";
 import type { Contract, RequestEntry } from "./runtime/jsonrpc/contract.js";
 import { Peer } from "./runtime/jsonrpc/peer.js";
+import type { Shape } from "./runtime/values/shapes.js";
 "#;
 
 impl Package<'_> {

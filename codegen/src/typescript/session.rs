@@ -11,6 +11,7 @@ const IMPORTS: &str = r#"import { BuiltIn } from "./built-in.js";
 import { Connection } from "./runtime/session/connection.js";
 import type { Contract, ExportEntry } from "./runtime/session/contract.js";
 import { Session } from "./runtime/session/session.js";
+import type { Shape } from "./runtime/values/shapes.js";
 "#;
 
 impl Package<'_> {

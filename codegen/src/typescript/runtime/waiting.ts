@@ -20,12 +20,18 @@ export function onAbort(signal: AbortSignal | undefined, act: (reason: unknown) 
 
 /** A promise that is settled from outside. */
 export class Deferred<T> {
-  resolve!: (value: T) => void;
-  reject!: (error: unknown) => void;
+  #settle!: { resolve(value: T): void; reject(error: unknown): void };
   readonly promise: Promise<T> = new Promise((resolve, reject) => {
-    this.resolve = resolve;
-    this.reject = reject;
+    this.#settle = { resolve, reject };
   });
+
+  resolve(value: T): void {
+    this.#settle.resolve(value);
+  }
+
+  reject(error: unknown): void {
+    this.#settle.reject(error);
+  }
 }
 
 /** Refuses a setting that would make a timer misfire. */

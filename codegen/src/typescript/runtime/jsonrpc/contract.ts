@@ -41,7 +41,9 @@ export function readError({ errors, errorData }: Contract, error: unknown): Serv
   const { code, message, data } = isObject(error) ? error : {};
   if (typeof code !== "number" || typeof message !== "string") throw broken("it sent an error with no code or message");
   const isNamed = ({ name }: ErrorEntry): boolean => message === name || message.startsWith(`${name}: `);
-  const entry = errors.find((each) => (each.number ?? UNNUMBERED) === code && (each.number !== undefined || isNamed(each)));
+  const entry = errors.find(
+    (each) => (each.number ?? UNNUMBERED) === code && (each.number !== undefined || isNamed(each)),
+  );
   const detail = entry && isNamed(entry) ? message.slice(entry.name.length + 2) || undefined : message;
   const declared = entry && buildDeclared(entry, errorData === "fields" ? data : {}, detail);
   const failure = declared ?? new ServerError(code, message, { data: data as Json, advice: ADVICE.get(code) ?? "" });

@@ -40,7 +40,8 @@ function afterHeader(bytes: Buffer, limit: number): ReturnType<Framing> {
   if (end < 0) return undefined;
   const lengths = [...bytes.toString("latin1", 0, end).matchAll(/^content-length:(.*)$/gim)];
   const length = lengths[0]?.[1]?.trim() ?? "";
-  if (lengths.length > 1 || !/^\d+$/.test(length)) throw broken("a header must have one `Content-Length`, with a number");
+  if (lengths.length > 1 || !/^\d+$/.test(length))
+    throw broken("a header must have one `Content-Length`, with a number");
   return counted(bytes, end + HEADER_END.length, Number(length), limit);
 }
 

@@ -98,7 +98,10 @@ export class Session implements Listener {
 
   async call<T>(method: string, shape: Shape, params: unknown, result: Type<T>, options?: CallOptions): Promise<T> {
     const call = this.prepare(method, shape, params, options);
-    return this.read(result, await new Promise((resolve, reject) => this.requests.submit({ ...call, resolve, reject })));
+    return this.read(
+      result,
+      await new Promise((resolve, reject) => this.requests.submit({ ...call, resolve, reject })),
+    );
   }
 
   start<T, Item>(
@@ -110,7 +113,12 @@ export class Session implements Listener {
     item?: Type<Item>,
   ): StreamingOperation<T, Item> {
     const prepare = (): Call => this.prepare(method, shape, params, options);
-    return new Running(this.requests, prepare, (json) => this.read(result, json), item && ((json) => this.read(item, json)));
+    return new Running(
+      this.requests,
+      prepare,
+      (json) => this.read(result, json),
+      item && ((json) => this.read(item, json)),
+    );
   }
 
   async notify(method: string, shape: Shape, value: unknown): Promise<void> {
