@@ -22,7 +22,7 @@ Examples:
 #[derive(Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Call {
-    /// The method or operation, as `seamwire describe` lists it
+    /// The method, operation or conversation, as `seamwire describe` lists it
     method: String,
 
     /// Its parameters as a JSON object, or `-` to read them from stdin
@@ -44,6 +44,14 @@ impl Call {
             Server::Session(connection) => self.in_session(connection, params).await,
             Server::JsonRpc(server) => {
                 server.call(&self.method, params, self.hello.as_deref()).await
+            }
+            Server::Messages(server) => {
+                refuse_flags(&[("--hello", self.hello.is_some())], "messages")?;
+                let mut replies = server.open(&self.method, &params).await?;
+                while let Some(reply) = replies.next().await? {
+                    print_json(&reply.to_string())?;
+                }
+                Ok(())
             }
         })
     }

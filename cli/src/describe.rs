@@ -38,6 +38,9 @@ impl Describe {
                 let hint = "`--all` adds the built-ins, such as `store.read`, and `--source` shows every type and constraint.";
                 self.list(&self.server.schemas(connection).await?, Some(&connection.welcome().grants), hint)
             }
+            Server::Messages(_) => {
+                Err(failed("`wire messages` cannot describe itself; `seamwire gen --lang markdown` lists a schema's conversations"))
+            }
             Server::JsonRpc(server) if self.json => server.call("rpc.describe", no_params()?, None).await,
             Server::JsonRpc(server) => {
                 let hint = "`--source` shows every type and constraint.";

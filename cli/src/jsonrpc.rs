@@ -33,12 +33,12 @@ impl JsonRpc {
         Ok(Self { schema, grants, connection, timeout })
     }
 
-    fn opener(&self) -> Option<&str> {
+    pub(crate) fn opener(&self) -> Option<&str> {
         self.schema.wire.option("opens_with")
     }
 
     /// Calls the method that the protocol opens with, if it has one.
-    async fn greet(&self, hello: Option<&Path>) -> Outcome {
+    pub(crate) async fn greet(&self, hello: Option<&Path>) -> Outcome {
         match (self.opener(), hello) {
             (None, None) => Ok(()),
             (Some(opener), Some(file)) => {
@@ -57,12 +57,26 @@ impl JsonRpc {
         if hello.is_some() || self.opener() != Some(method) {
             self.greet(hello).await?;
         }
+        self.send(method, params).await?.map_or(Ok(()), |result| print_json(result.as_str()))
+    }
+
+    /// A notification has no result.
+    pub(crate) async fn send(&self, method: &str, params: Json) -> Outcome<Option<Json>> {
         let mut notifications =
             self.schema.notifications.iter().filter(|each| each.sender == Side::Client);
         if notifications.any(|each| each.decl.wire_name == method) {
-            return self.connection.notify_json(method, params).await.map_err(failed);
+            return self
+                .connection
+                .notify_json(method, params)
+                .await
+                .map(|()| None)
+                .map_err(failed);
         }
-        print_json(self.ask(method, params).await?.as_str())
+        self.ask(method, params).await.map(Some)
+    }
+
+    pub(crate) async fn closed(&self) {
+        self.connection.closed().await;
     }
 
     async fn ask(&self, method: &str, params: Json) -> Outcome<Json> {

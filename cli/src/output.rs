@@ -13,6 +13,8 @@ pub(crate) enum Failure {
     Failed(String),
     /// The same from `drive`, which starts its messages as the original's command does.
     Drive(String),
+    /// A finding that the output has told of.
+    Found,
     Usage(String),
     Schemas(Vec<Diagnostics>),
     Interrupted,
@@ -21,6 +23,15 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    /// For a reader that is no terminal.
+    pub(crate) fn into_message(self) -> String {
+        match self {
+            Self::Failed(message) | Self::Drive(message) | Self::Usage(message) => message,
+            Self::Schemas(all) => all.iter().map(Diagnostics::to_string).collect(),
+            Self::Found | Self::Interrupted | Self::ReaderGone => "it was cut short".to_owned(),
+        }
+    }
+
     pub(crate) fn report(self) -> ExitCode {
         let is_colored = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
         let render =
@@ -30,6 +41,7 @@ impl Failure {
             Self::Drive(message) => (format!("drive: {}", printable(&message)), 1),
             Self::Usage(message) => (format!("error: {}", printable(&message)), 2),
             Self::Schemas(all) => (all.iter().map(render).collect::<Vec<_>>().join("\n\n"), 1),
+            Self::Found => return ExitCode::FAILURE,
             Self::Interrupted => return ExitCode::from(130),
             Self::ReaderGone => return ExitCode::SUCCESS,
         };

@@ -77,6 +77,8 @@ enum Lang {
     Rust,
     /// The reference, as one page
     Markdown,
+    /// The reference, as a static site
+    Html,
     /// An npm package with a client
     Typescript,
     /// A Python package with a blocking and an asyncio client
@@ -108,6 +110,7 @@ impl Generate {
             }
             Lang::Rust => Target::Rust,
             Lang::Markdown => Target::Markdown,
+            Lang::Html => Target::Html,
             Lang::Proto => Target::Proto,
             Lang::Jsonschema => Target::JsonSchema,
             Lang::Openrpc => Target::OpenRpc,

@@ -13,6 +13,7 @@ use seamwire_schema::model::WireKind;
 use tokio::signal::unix::{SignalKind, signal};
 
 use crate::jsonrpc::JsonRpc;
+use crate::messages::Messages;
 use crate::output::{Failure, Outcome, failed, note, print};
 use crate::session_file;
 
@@ -21,6 +22,7 @@ const TIMEOUT: Duration = Duration::from_secs(30);
 pub(crate) enum Server {
     Session(Connection),
     JsonRpc(Box<JsonRpc>),
+    Messages(Box<Messages>),
 }
 
 /// Each flag comes with whether it was given.
@@ -65,6 +67,19 @@ pub(crate) struct ServerArgs {
 
     #[arg(skip)]
     start: Duration,
+}
+
+/// A flag with its path made absolute, or nothing.
+pub(crate) fn path_flag(flag: &str, path: Option<&Path>) -> Outcome<Vec<String>> {
+    let Some(path) = path else { return Ok(Vec::new()) };
+    let absolute = match path.to_str() {
+        Some(embedded) if embedded.starts_with("seamwire:") => path.to_owned(),
+        _ => std::path::absolute(path).map_err(failed)?,
+    };
+    let text = absolute
+        .to_str()
+        .ok_or_else(|| failed(format!("the path of `{flag}` is not UTF-8; use another")))?;
+    Ok(vec![flag.to_owned(), text.to_owned()])
 }
 
 fn table(servers: &[RunningServer]) -> Vec<String> {
@@ -139,7 +154,7 @@ impl ServerArgs {
         }
     }
 
-    async fn open(&self) -> Outcome<Server> {
+    pub(crate) async fn open(&self) -> Outcome<Server> {
         let (socket, timeout) = (self.await_socket().await?, self.timeout.unwrap_or(TIMEOUT));
         let (schema, grants) =
             match self.schema.as_ref().map(seamwire_schema::compile).transpose()? {
@@ -158,24 +173,21 @@ impl ServerArgs {
                     _ => return self.open_without_token(socket).await,
                 },
             };
-        match schema.wire.kind() {
-            WireKind::Session => self.open_session(socket).await,
-            WireKind::Messages => Err(failed(
-                "this command cannot call `wire messages`; use the protocol's own client",
-            )),
-            WireKind::JsonRpc => {
-                refuse_flags(
-                    &[
-                        ("--token-file", self.token_file.is_some()),
-                        ("--session-file", self.session_file.is_some()),
-                    ],
-                    "jsonrpc",
-                )?;
-                Ok(Server::JsonRpc(Box::new(
-                    JsonRpc::connect(&socket, schema, grants, timeout).await?,
-                )))
-            }
+        let wire = schema.wire.kind();
+        if wire == WireKind::Session {
+            return self.open_session(socket).await;
         }
+        let flags = [
+            ("--token-file", self.token_file.is_some()),
+            ("--session-file", self.session_file.is_some()),
+        ];
+        refuse_flags(&flags, wire.name())?;
+        Ok(match wire {
+            WireKind::Messages => Server::Messages(Box::new(Messages::new(socket, schema)?)),
+            _ => {
+                Server::JsonRpc(Box::new(JsonRpc::connect(&socket, schema, grants, timeout).await?))
+            }
+        })
     }
 
     /// Only `wire session` can have one.
@@ -188,7 +200,7 @@ impl ServerArgs {
     /// A server with a policy needs none. Any other that gets here speaks something else.
     async fn open_without_token(&self, socket: PathBuf) -> Outcome<Server> {
         let advice = format!(
-            "{} has no token beside it, and does not describe itself; for a JSON-RPC server, give `--schema FILE`",
+            "{} has no token beside it, and does not describe itself; for a server on another wire than `session`, give `--schema FILE`",
             socket.display()
         );
         self.open_session(socket).await.map_err(|failure| match failure {
@@ -246,8 +258,8 @@ impl ServerArgs {
     ) -> Outcome {
         self.with_server(async |server| match server {
             Server::Session(connection) => command(connection).await,
-            Server::JsonRpc(_) => Err(failed(
-                "this server is on `wire jsonrpc`; use `seamwire describe`, `call` or `watch`",
+            _ => Err(failed(
+                "this server is not on `wire session`; use `seamwire describe` or `call`",
             )),
         })
     }
@@ -272,6 +284,32 @@ impl ServerArgs {
             }
             outcome
         })
+    }
+
+    pub(crate) fn protocol(&self) -> Option<&str> {
+        self.protocol.as_deref()
+    }
+
+    /// The same choice of a server, for a command that starts in another folder.
+    pub(crate) fn as_flags(&self) -> Outcome<Vec<String>> {
+        if self.socket.is_none() && self.protocol.is_none() {
+            return Err(Failure::Usage("name a server with `--socket` or `--protocol`".to_owned()));
+        }
+        let mut flags = Vec::from_iter(
+            self.protocol.iter().flat_map(|name| ["--protocol".to_owned(), name.clone()]),
+        );
+        let paths = [
+            ("--socket", &self.socket),
+            ("--token-file", &self.token_file),
+            ("--session-file", &self.session_file),
+            ("--schema", &self.schema),
+        ];
+        for (flag, path) in paths {
+            flags.extend(path_flag(flag, path.as_deref())?);
+        }
+        let timeout = self.timeout.map(|timeout| humantime::format_duration(timeout).to_string());
+        flags.extend(timeout.into_iter().flat_map(|timeout| ["--timeout".to_owned(), timeout]));
+        Ok(flags)
     }
 
     pub(crate) fn has_schema(&self) -> bool {

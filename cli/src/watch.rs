@@ -77,6 +77,9 @@ impl Watch {
                     connection.subscribe(filter, self.after.map_or(Start::Now, Start::After));
                 print_events(events.await.map_err(failed)?, count).await
             }
+            Server::Messages(_) => Err(failed(
+                "`wire messages` has no events; `seamwire call` prints a conversation's replies",
+            )),
             Server::JsonRpc(server) => {
                 refuse_flags(
                     &[

@@ -12,6 +12,8 @@
 mod build;
 mod docs;
 #[cfg(feature = "packages")]
+mod example;
+#[cfg(feature = "packages")]
 mod go;
 mod json_schema;
 mod markdown;
@@ -22,7 +24,12 @@ mod package;
 mod proto;
 #[cfg(feature = "packages")]
 mod python;
+#[doc(hidden)]
+pub mod registry;
 mod rust;
+#[cfg(feature = "packages")]
+#[doc(hidden)]
+pub mod site;
 #[cfg(feature = "packages")]
 mod typescript;
 
@@ -32,6 +39,8 @@ use seamwire_schema::Schema;
 use seamwire_schema::model::WireKind;
 
 pub use build::build;
+#[doc(hidden)]
+pub use json_schema::standalone;
 pub use output::Files;
 #[cfg(feature = "packages")]
 pub use package::{Language, UnfitName, package};
@@ -46,6 +55,9 @@ pub enum Target {
     Rust,
     /// The reference, as one Markdown page.
     Markdown,
+    /// The reference as a static site, with each call in each language. It needs the feature `packages`.
+    #[cfg(feature = "packages")]
+    Html,
     /// For `wire session`: a `.proto` file with the messages and the envelope.
     Proto,
     /// One document of JSON Schema 2020-12.
@@ -81,6 +93,8 @@ pub fn generate(schema: &Schema, target: Target) -> Result<Files, UnfitWire> {
     Ok(match target {
         Target::Rust => rust::generate(schema, rust::Form::File),
         Target::Markdown => markdown::generate(schema),
+        #[cfg(feature = "packages")]
+        Target::Html => site::generate(schema),
         Target::Proto => proto::generate(only_on(WireKind::Session)?),
         Target::JsonSchema => json_schema::generate(schema),
         Target::OpenRpc => openrpc::generate(only_on(WireKind::JsonRpc)?),

@@ -15,6 +15,31 @@ pub mod codec {
     pub use crate::codec::*;
 }
 
+/// For `seamwire mock`, which serves a schema that it was not compiled with.
+pub mod untyped {
+    #[cfg(feature = "messages")]
+    pub use crate::codec::Rest;
+    use crate::{Hub, Invalid, Json};
+
+    /// `path` starts with its outermost step.
+    pub fn invalid(path: &[String], cause: &str) -> Invalid {
+        path.iter().rev().fold(Invalid::new(cause), Invalid::within)
+    }
+
+    pub fn publish(hub: &Hub, event: &'static str, payload: &Json) -> Result<(), Invalid> {
+        hub.publish_json(event, payload)
+    }
+
+    #[cfg(feature = "jsonrpc")]
+    pub fn tell(
+        peer: &crate::jsonrpc::Peer,
+        entry: &crate::registry::Entry,
+        params: &Json,
+    ) -> Result<(), Invalid> {
+        peer.tell(entry.kind, entry.name, params)
+    }
+}
+
 #[cfg(feature = "jsonrpc")]
 pub mod jsonrpc {
     pub use crate::jsonrpc::asking::Coding;

@@ -15,27 +15,34 @@
 mod bounds;
 mod check;
 mod diagnostic;
+mod diff;
 mod digest;
+mod formatting;
 mod load;
 pub mod model;
 pub mod names;
 mod pattern;
+mod reading;
 mod sample;
 mod source;
 mod syntax;
 
+use std::io;
 use std::path::Path;
 
 pub use diagnostic::Diagnostics;
+pub use diff::{Breaks, Change, Diff, diff};
 pub use digest::EXPORT_DIGEST_LABEL;
+pub use formatting::{Formatted, format, format_text};
 pub use model::Schema;
+pub use reading::Misfit;
 
 /// Compiles the schema at `path` and the files that it imports.
 ///
 /// `seamwire:ldp`, `seamwire:waos`, `seamwire:hyprune` and `seamwire:session` name the schemas that
 /// are embedded in this crate.
 pub fn compile(path: impl AsRef<Path>) -> Result<Schema, Diagnostics> {
-    check::check(load::load(path.as_ref(), None))
+    check::check(load::load(path.as_ref(), None, None))
 }
 
 /// Compiles the sources that a server gives in `sys.describe`: its protocol's, then each extension's.
@@ -57,5 +64,13 @@ pub fn compile_described(sources: &[&str]) -> Result<Vec<Schema>, Diagnostics> {
 
 /// Compiles `text` as if it were the contents of `path`.
 pub fn compile_text(path: impl AsRef<Path>, text: &str) -> Result<Schema, Diagnostics> {
-    check::check(load::load(path.as_ref(), Some(text)))
+    check::check(load::load(path.as_ref(), Some(text), None))
+}
+
+/// Compiles the schema at `path`, with `read` in place of the file system: to take it from git, for one.
+pub fn compile_with(
+    path: impl AsRef<Path>,
+    read: impl Fn(&Path) -> io::Result<Vec<u8>>,
+) -> Result<Schema, Diagnostics> {
+    check::check(load::load(path.as_ref(), None, Some(&read)))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::fs;
 use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use crate::bounds;
 use crate::diagnostic::{Diagnostic, Report, one_of};
@@ -35,14 +35,17 @@ pub(crate) struct Loaded {
 }
 
 impl Loaded {
-    fn protocol(&self, file: FileId) -> Option<&Declaration> {
+    pub(crate) fn protocol(&self, file: FileId) -> Option<&Declaration> {
         let declarations = &self.parsed[file.0 as usize].file.declarations;
         declarations.iter().find(|declaration| declaration.keyword == Keyword::Protocol)
     }
 }
 
-pub(crate) fn load(root: &Path, text: Option<&str>) -> Loaded {
-    let mut loader = Loader::default();
+/// What stands in for the file system.
+type Reader<'a> = &'a dyn Fn(&Path) -> io::Result<Vec<u8>>;
+
+pub(crate) fn load(root: &Path, text: Option<&str>, reader: Option<Reader>) -> Loaded {
+    let mut loader = Loader { reader, ..Loader::default() };
     if let Some(root) = loader.open(root, text, None) {
         loader.follow_imports();
         loader.arrange(root);
@@ -70,7 +73,8 @@ pub(crate) fn base_name(text: &str) -> Option<String> {
 }
 
 #[derive(Default)]
-struct Loader {
+struct Loader<'a> {
+    reader: Option<Reader<'a>>,
     loaded: Loaded,
     known: HashMap<PathBuf, FileId>,
     /// What each file imports, and where it says so.
@@ -78,14 +82,17 @@ struct Loader {
     bytes: usize,
 }
 
-impl Loader {
+impl Loader<'_> {
     fn finish(mut self) -> Loaded {
         self.loaded.session = self.open(Path::new(SESSION), None, None);
         self.loaded
     }
 
     fn open(&mut self, path: &Path, text: Option<&str>, import: Option<Span>) -> Option<FileId> {
-        let identity = fs::canonicalize(path).unwrap_or_else(|_| path.to_owned());
+        let identity = match self.reader {
+            None => fs::canonicalize(path).unwrap_or_else(|_| path.to_owned()),
+            Some(_) => without_detours(path),
+        };
         if let Some(&file) = self.known.get(&identity) {
             return Some(file);
         }
@@ -96,7 +103,7 @@ impl Loader {
             Some(text) if text.len() > bounds::SOURCE_BYTES => Err(Unreadable::TooLarge),
             Some(text) => Ok(text.to_owned()),
             None if embedded => embedded_text(&name),
-            None => read(path, bounds::SOURCE_BYTES.saturating_sub(self.bytes)),
+            None => read(path, self.reader, bounds::SOURCE_BYTES.saturating_sub(self.bytes)),
         };
         let text = match read {
             Ok(text) => text.strip_prefix('\u{feff}').unwrap_or(&text).to_owned(),
@@ -226,10 +233,27 @@ fn embedded_text(name: &str) -> Result<String, Unreadable> {
     found.map(|(_, text)| (*text).to_owned()).ok_or(Unreadable::NotEmbedded)
 }
 
-fn read(path: &Path, room: usize) -> Result<String, Unreadable> {
-    let mut bytes = Vec::new();
-    fs::File::open(path)
-        .and_then(|file| file.take(room as u64 + 1).read_to_end(&mut bytes))
+/// `a/../b` becomes `b`, by the text alone.
+fn without_detours(path: &Path) -> PathBuf {
+    let mut plain = PathBuf::new();
+    for part in path.components() {
+        match part {
+            Component::CurDir => {}
+            Component::ParentDir if plain.file_name().is_some() => drop(plain.pop()),
+            _ => plain.push(part),
+        }
+    }
+    plain
+}
+
+fn read(path: &Path, reader: Option<Reader>, room: usize) -> Result<String, Unreadable> {
+    let from_disk = || {
+        let mut bytes = Vec::new();
+        fs::File::open(path)?.take(room as u64 + 1).read_to_end(&mut bytes)?;
+        Ok(bytes)
+    };
+    let bytes = reader
+        .map_or_else(from_disk, |read| read(&without_detours(path)))
         .map_err(Unreadable::Io)?;
     if bytes.len() > room {
         return Err(Unreadable::TooLarge);

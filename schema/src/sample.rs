@@ -4,7 +4,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::model::{
     Choice, Constraints, Payload, Presence, Quantifier, Record, Schema, Shape, Type, TypeKind,
-    Value,
+    Value, ValueId,
 };
 use crate::pattern;
 
@@ -19,6 +19,11 @@ impl Schema {
     /// It is `None` if the constraints are too tight to meet by guessing. `@example` mends that.
     pub fn sample(&self, ty: &Type) -> Option<Value> {
         Sampler { schema: self, budget: BUDGET }.value(ty, 0, 0)
+    }
+
+    /// A method's own `example` if it has one, and otherwise a sample.
+    pub fn example_or_sample(&self, ty: &Type, example: Option<ValueId>) -> Option<Value> {
+        example.map(|id| self[id].clone()).or_else(|| self.sample(ty))
     }
 
     /// A valid value of the variant that the schema calls `name`.
@@ -46,14 +51,7 @@ impl Sampler<'_> {
             return None;
         }
         let schema = self.schema;
-        let chain: Vec<&Type> = std::iter::successors(Some(ty), |ty| match ty.kind {
-            TypeKind::Named(id) => match &schema[id].shape {
-                Shape::Alias(target) => Some(target),
-                _ => None,
-            },
-            _ => None,
-        })
-        .collect();
+        let chain: Vec<&Type> = schema.aliases(ty).collect();
         let base = &schema.resolve(ty).kind;
         let all: Vec<&Constraints> = chain.iter().map(|ty| &ty.constraints).collect();
         let fits = |value: &Value| all.iter().all(|each| each.broken_by(value, base).is_none());

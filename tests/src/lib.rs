@@ -18,3 +18,10 @@ seamwire::include_protocol!("rig");
 seamwire::include_protocol!("rig_next");
 seamwire::include_protocol!("rig_rpc");
 seamwire::include_protocol!("rig_talk");
+
+#[allow(unused, deprecated, clippy::all, reason = "these are samples, which only have to compile")]
+mod site_calls {
+    use crate::*;
+
+    include!(concat!(env!("OUT_DIR"), "/site-calls.rs"));
+}

@@ -11,7 +11,7 @@ use seamwire_schema::model::WireKind;
 use serde_json::{Value, json};
 
 use crate::clients::{SCHEMAS, Stage};
-use crate::support::process::{Served, run};
+use crate::support::process::{Served, python, run};
 use crate::support::raw::Raw;
 use crate::support::repository;
 
@@ -28,12 +28,6 @@ fn write(schema: &str, target: Target, folder: &Path) -> Option<PathBuf> {
     };
     files.write_to(folder).unwrap();
     files.iter().next().map(|(name, _)| folder.join(name))
-}
-
-fn python(folder: &Path) -> Command {
-    let mut command = Command::new(repository().join("target/python/bin/python"));
-    command.current_dir(folder).env("PYTHONPATH", folder).env("PYTHONDONTWRITEBYTECODE", "1");
-    command
 }
 
 #[test]

@@ -113,10 +113,10 @@ fn docs_match_registry() {
         let drift = drift(&documented(&page), &entries);
         assert!(
             drift.is_empty(),
-            "docs/reference/{protocol}.md has drifted; run scripts/reference\n{}",
+            "docs/reference/{protocol}.md has drifted; run scripts/generate\n{}",
             drift.join("\n")
         );
-        assert!(page.contains(&digest), "a shape in {protocol} has changed; run scripts/reference");
+        assert!(page.contains(&digest), "a shape in {protocol} has changed; run scripts/generate");
     }
 }
 
@@ -168,7 +168,7 @@ fn the_committed_reference_is_fresh_and_has_a_sample_for_every_method() {
         let files = seamwire_codegen::generate(&schema, Target::Markdown).unwrap();
         assert!(
             files.stale_in(&repository().join("docs/reference")).is_empty(),
-            "run scripts/reference"
+            "run scripts/generate"
         );
         let samples =
             files.iter().map(|(_, text)| text.matches("```text\n> ").count()).sum::<usize>();

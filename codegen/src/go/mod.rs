@@ -7,6 +7,7 @@ mod client;
 mod comments;
 mod conversations;
 mod descriptions;
+pub(crate) mod example;
 mod protocol;
 mod runtime;
 mod source;

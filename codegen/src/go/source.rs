@@ -13,6 +13,8 @@ use super::{Module, header, names};
 pub(super) enum Place {
     Root,
     Session,
+    /// In a user's own program.
+    Outside,
 }
 
 pub(super) struct Source<'a> {
@@ -75,10 +77,11 @@ impl<'a> Source<'a> {
         let decl = &self.schema[id].decl;
         match self.place {
             Place::Session => self.declared_name(id),
-            Place::Root if self.module.is_built_in(decl) => {
+            Place::Root | Place::Outside if self.module.is_built_in(decl) => {
                 format!("{}.{}", self.import("session"), names::item(&decl.name))
             }
             Place::Root => names::item(&decl.name),
+            Place::Outside => format!("{}.{}", self.module.package, names::item(&decl.name)),
         }
     }
 

@@ -135,7 +135,7 @@ fn fields(source: &Source<'_>, record: &Record, is_in_error: bool) -> Vec<Row> {
 }
 
 /// The Go type of a field that is stored, and what that leaves unsaid.
-fn holder(source: &Source<'_>, field: &Field) -> Option<(String, Option<String>)> {
+pub(super) fn holder(source: &Source<'_>, field: &Field) -> Option<(String, Option<String>)> {
     let (schema, ty) = (source.schema, &field.ty);
     if let Some(value) = source.constant(ty) {
         let note = format!("If it is true, the field is there, as {value}.");

@@ -2,6 +2,7 @@
 
 mod choices;
 mod records;
+pub mod standalone;
 mod types;
 
 use seamwire_schema::Schema;

@@ -62,6 +62,7 @@ impl Page<'_> {
             }
             method.yields.iter().for_each(|item| self.body("Item field", "It yields", item));
             self.body("Result field", "It returns", &method.result);
+            self.call(&method.decl);
             self.exchange(method);
         }
     }
@@ -75,6 +76,7 @@ impl Page<'_> {
             );
             self.start("notification", "notification", &notification.decl, facts);
             self.fields_of("Parameter", notification.params);
+            self.call(&notification.decl);
         }
     }
 
@@ -132,6 +134,7 @@ impl Page<'_> {
                 ),
             ];
             self.start("conversation", "conversation", &conversation.decl, facts);
+            self.call(&conversation.decl);
             self.dialogue(conversation, client, server);
         }
     }

@@ -6,6 +6,8 @@ mod entries;
 mod samples;
 mod types;
 
+use std::collections::HashMap;
+
 use seamwire_schema::model::{Decl, Layer, WireKind};
 use seamwire_schema::{Schema, names};
 
@@ -13,7 +15,14 @@ use crate::docs::{self, code};
 use crate::{Files, NOTICE};
 
 pub(crate) fn generate(schema: &Schema) -> Files {
-    let mut page = Page { schema, blocks: Vec::new() };
+    let mut files = Files::default();
+    files.add(format!("{}.md", schema[schema.own_layer()].decl.name), page(schema, HashMap::new()));
+    files
+}
+
+/// `calls` has blocks to show under some of what a client can start, by its name in the schema.
+pub(crate) fn page(schema: &Schema, calls: HashMap<String, String>) -> String {
+    let mut page = Page { schema, blocks: Vec::new(), calls };
     let mut sections = Vec::new();
     for layer in schema.layers().rev() {
         let prefix = match layer {
@@ -42,12 +51,7 @@ pub(crate) fn generate(schema: &Schema) -> Files {
         page.add(format!("## {title}"));
         page.blocks.extend(blocks);
     }
-    let mut files = Files::default();
-    files.add(
-        format!("{}.md", schema[schema.own_layer()].decl.name),
-        page.blocks.join("\n\n") + "\n",
-    );
-    files
+    page.blocks.join("\n\n") + "\n"
 }
 
 type Section = (&'static str, fn(&mut Page<'_>, Layer));
@@ -67,11 +71,16 @@ const SECTIONS: [Section; 9] = [
 struct Page<'a> {
     schema: &'a Schema,
     blocks: Vec<String>,
+    calls: HashMap<String, String>,
 }
 
 impl Page<'_> {
     fn add(&mut self, block: String) {
         self.blocks.extend((!block.is_empty()).then_some(block));
+    }
+
+    fn call(&mut self, decl: &Decl) {
+        self.blocks.extend(self.calls.remove(&decl.name));
     }
 
     fn introduction(&mut self) {

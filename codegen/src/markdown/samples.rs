@@ -1,7 +1,7 @@
 //! Sample exchanges: `>` is what the client sends, and `<` what the server does.
 
 use seamwire_schema::model::{
-    Conversation, Flow, Method, Shape, Side, Type, TypeId, TypeKind, Value, ValueId, WireKind,
+    Conversation, Method, Shape, Side, Type, TypeId, TypeKind, Value, ValueId, WireKind,
 };
 
 use super::Page;
@@ -9,7 +9,7 @@ use crate::docs;
 
 impl Page<'_> {
     fn sample(&self, ty: &Type, example: Option<ValueId>) -> Option<Value> {
-        let value = example.map(|id| self.schema[id].clone()).or_else(|| self.schema.sample(ty))?;
+        let value = self.schema.example_or_sample(ty, example)?;
         Some(self.schema.to_json(ty, &value))
     }
 
@@ -111,7 +111,7 @@ impl Page<'_> {
             )
         };
         let replies =
-            longest_way(&conversation.replies).into_iter().map(|name| message(server, name));
+            conversation.replies.longest_way().into_iter().map(|name| message(server, name));
         self.transcript(
             [message(client, &conversation.decl.name)].into_iter().chain(replies).collect(),
             Side::Client,
@@ -126,15 +126,4 @@ fn jsonrpc_lines(method: &Method, params: Value, result: Value) -> Vec<Value> {
         Value::map(start.clone().into_iter().chain(request)),
         Value::map(start.into_iter().chain([("result", result)])),
     ]
-}
-
-fn longest_way(flow: &Flow) -> Vec<&str> {
-    match flow {
-        Flow::Message(name) => vec![name],
-        Flow::Sequence(steps) => steps.iter().flat_map(longest_way).collect(),
-        Flow::Choice(choices) => {
-            choices.iter().rev().map(longest_way).max_by_key(Vec::len).unwrap_or_default()
-        }
-        Flow::Repeat(step) => longest_way(step),
-    }
 }

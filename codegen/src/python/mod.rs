@@ -15,6 +15,7 @@ mod classes;
 mod client;
 mod codecs;
 mod constants;
+pub(crate) mod example;
 mod layout;
 mod module;
 mod project;

@@ -18,6 +18,8 @@ pub(super) enum Place {
     BuiltIns,
     Wire,
     Other,
+    /// In a user's own program.
+    Outside,
 }
 
 /// What a module can import, in the order that `ruff check` wants.
@@ -83,6 +85,15 @@ impl<'a> Module<'a> {
 
     /// `name`, as a member of a module that is now imported.
     pub(super) fn path(&self, import: Import, name: &str) -> String {
+        if self.place == Place::Outside {
+            let package = python::package(&self.schema[self.schema.own_layer()].decl.name);
+            let module = if import == Import::Types {
+                String::new()
+            } else {
+                format!("{}.", self.source(import).1)
+            };
+            return format!("{package}.{module}{name}");
+        }
         self.imports.borrow_mut().insert(import);
         format!("{}.{name}", self.source(import).2)
     }

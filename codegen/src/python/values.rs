@@ -70,7 +70,7 @@ impl Module<'_> {
         }
     }
 
-    fn expression(&self, ty: &Type, value: &Value) -> Code {
+    pub(super) fn expression(&self, ty: &Type, value: &Value) -> Code {
         match (&self.schema.resolve(ty).kind, value) {
             (TypeKind::Nullable(inner), _) if *value != Value::Null => {
                 self.expression(inner, value)
@@ -93,7 +93,9 @@ impl Module<'_> {
     fn instance(&self, id: TypeId, value: &Value) -> Option<Code> {
         Some(match &self.schema[id].shape {
             Shape::Alias(target) => self.expression(target, value),
-            Shape::Struct(record) => Code::call(&self.class(id), self.arguments(record, value)),
+            Shape::Struct(record) => {
+                Code::call(&self.class(id), self.arguments(record, value, Role::Declared))
+            }
             Shape::Enum(_) => {
                 format!("{}.{}", self.class(id), python::constant(value.as_variant()?.0)).into()
             }
@@ -101,7 +103,7 @@ impl Module<'_> {
                 let (name, payload) = value.as_variant()?;
                 let arguments = match &choice.variant(name)?.payload {
                     Payload::Type(ty) if !ty.is_constant() => vec![self.expression(ty, payload?)],
-                    Payload::Fields(record) => self.arguments(record, payload?),
+                    Payload::Fields(record) => self.arguments(record, payload?, Role::Declared),
                     _ => Vec::new(),
                 };
                 Code::call(&self.variant_class(id, name), arguments)
@@ -109,10 +111,10 @@ impl Module<'_> {
         })
     }
 
-    fn arguments(&self, record: &Record, value: &Value) -> Vec<Code> {
+    pub(super) fn arguments(&self, record: &Record, value: &Value, role: Role) -> Vec<Code> {
         let given = stored(record).filter_map(|field| {
             let given = self.expression(&field.ty, value.get(&field.decl.name)?);
-            Some(Code::keyword(&attribute(field, Role::Declared), given))
+            Some(Code::keyword(&attribute(field, role), given))
         });
         given.collect()
     }

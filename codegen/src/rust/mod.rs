@@ -8,6 +8,8 @@ mod choices;
 mod client;
 mod conversations;
 mod entries;
+#[cfg(feature = "packages")]
+pub(crate) mod example;
 mod exprs;
 mod jsonrpc;
 mod records;

@@ -25,7 +25,8 @@ impl Package<'_> {
             "/** All that the client offers beside the schema's own methods. */\nreadonly connection: {ty};\n\
              readonly #link: {link};\n\nconstructor(link: {link}) {constructor}\n"
         );
-        let dispose = format!("[Symbol.asyncDispose](): Promise<void> {}\n", returning("this.#link.close()"));
+        let dispose =
+            format!("[Symbol.asyncDispose](): Promise<void> {}\n", returning("this.#link.close()"));
         let members: Vec<_> = [own].into_iter().chain(methods).chain([dispose]).collect();
         let docs = comment(&self.schema[self.schema.own_layer()].decl, &[]);
         format!("{docs}class {name} {}\n\nexport type {{ {name} }};\n", block([members.join("\n")]))
@@ -36,23 +37,38 @@ impl Package<'_> {
         let is_here = |decl, sender| self.home(decl) == home && sender == Side::Client;
         let methods = self.schema.methods.iter().filter(|each| is_here(&each.decl, each.sender));
         // The connection sends the built-in notifications itself.
-        let told = self.schema.notifications.iter().filter(|each| home == Home::Own && is_here(&each.decl, each.sender));
-        methods.map(|method| self.call(method)).chain(told.map(|each| self.notification(each))).collect()
+        let told = self
+            .schema
+            .notifications
+            .iter()
+            .filter(|each| home == Home::Own && is_here(&each.decl, each.sender));
+        methods
+            .map(|method| self.call(method))
+            .chain(told.map(|each| self.notification(each)))
+            .collect()
     }
 
     fn call(&self, method: &Method) -> String {
         let result = self.spell(&method.result, Place::READ);
         let (verb, returns) = match &method.yields {
-            Some(item) => ("start", format!("seamwire.StreamingOperation<{result}, {}>", self.spell(item, Place::READ))),
+            Some(item) => (
+                "start",
+                format!("seamwire.StreamingOperation<{result}, {}>", self.spell(item, Place::READ)),
+            ),
             None if method.is_operation => ("start", format!("seamwire.Operation<{result}>")),
             None => ("call", format!("Promise<{result}>")),
         };
         let (parameter, given) = self.parameter(&method.params);
         let parameters = parameter.into_iter().chain(["options?: seamwire.CallOptions".to_owned()]);
         let (name, params) = (quoted(&method.decl.wire_name), self.shape(&method.params));
-        let arguments = [name, params, given.to_owned(), self.shape(&method.result), "options".to_owned()];
-        let arguments = arguments.into_iter().chain(method.yields.iter().map(|item| self.shape(item)));
-        let notes: Vec<_> = [self.access(&method.decl, &method.grants)].into_iter().chain(self.throws(method)).collect();
+        let arguments =
+            [name, params, given.to_owned(), self.shape(&method.result), "options".to_owned()];
+        let arguments =
+            arguments.into_iter().chain(method.yields.iter().map(|item| self.shape(item)));
+        let notes: Vec<_> = [self.access(&method.decl, &method.grants)]
+            .into_iter()
+            .chain(self.throws(method))
+            .collect();
         let body = format!("this.#link.{verb}{}", list("(", arguments, ")"));
         member(&method.decl, &notes, parameters, &returns, &body)
     }
@@ -60,8 +76,10 @@ impl Package<'_> {
     fn notification(&self, Notification { decl, params, grants, .. }: &Notification) -> String {
         let ty = TypeKind::Named(*params).into();
         let (parameter, given) = self.parameter(&ty);
-        let body = format!("this.#link.notify({}, {}, {given})", quoted(&decl.wire_name), self.shape(&ty));
-        let notes = [self.access(decl, grants) + " Nothing answers it, so the promise says only that it was written."];
+        let body =
+            format!("this.#link.notify({}, {}, {given})", quoted(&decl.wire_name), self.shape(&ty));
+        let notes = [self.access(decl, grants)
+            + " Nothing answers it, so the promise says only that it was written."];
         member(decl, &notes, parameter, "Promise<void>", &body)
     }
 
@@ -75,8 +93,13 @@ impl Package<'_> {
     }
 
     fn access(&self, decl: &Decl, grants: &[GrantId]) -> String {
-        let grants: Vec<_> = grants.iter().map(|&id| docs::code(&self.schema[id].wire_name)).collect();
-        let access = if grants.is_empty() { "is public".to_owned() } else { format!("requires {}", grants.join(" and ")) };
+        let grants: Vec<_> =
+            grants.iter().map(|&id| docs::code(&self.schema[id].wire_name)).collect();
+        let access = if grants.is_empty() {
+            "is public".to_owned()
+        } else {
+            format!("requires {}", grants.join(" and "))
+        };
         format!("{} {access}.", docs::code(&decl.wire_name))
     }
 
@@ -91,7 +114,9 @@ impl Package<'_> {
 
     /// The notifications from the server that a user can see.
     pub(super) fn told(&self) -> impl Iterator<Item = (&Decl, TypeId)> + Clone {
-        let is_shown = |each: &&Notification| each.sender == Side::Server && self.home(&each.decl) == Home::Own;
+        let is_shown = |each: &&Notification| {
+            each.sender == Side::Server && self.home(&each.decl) == Home::Own
+        };
         self.schema.notifications.iter().filter(is_shown).map(|each| (&each.decl, each.params))
     }
 
@@ -100,11 +125,17 @@ impl Package<'_> {
     }
 
     /// A type with a member for each message.
-    pub(super) fn payload_types<'a>(&self, messages: impl Iterator<Item = (&'a Decl, TypeId)>) -> String {
+    pub(super) fn payload_types<'a>(
+        &self,
+        messages: impl Iterator<Item = (&'a Decl, TypeId)>,
+    ) -> String {
         by_wire_name(messages.map(|(decl, id)| (decl, self.reference(id, Place::READ))))
     }
 
-    pub(super) fn payload_shapes<'a>(&self, messages: impl Iterator<Item = (&'a Decl, TypeId)>) -> String {
+    pub(super) fn payload_shapes<'a>(
+        &self,
+        messages: impl Iterator<Item = (&'a Decl, TypeId)>,
+    ) -> String {
         table("Shape", messages.map(|(decl, id)| (decl, self.shape_of(id))))
     }
 
@@ -116,7 +147,11 @@ impl Package<'_> {
 }
 
 pub(super) fn by_wire_name<'a>(members: impl Iterator<Item = (&'a Decl, String)>) -> String {
-    match block(members.map(|(decl, ty)| format!("{}{}: {ty};\n", comment(decl, &[]), quoted(&decl.wire_name)))) {
+    match block(
+        members.map(|(decl, ty)| {
+            format!("{}{}: {ty};\n", comment(decl, &[]), quoted(&decl.wire_name))
+        }),
+    ) {
         empty if empty == "{}" => "Record<never, never>".to_owned(),
         members => members,
     }
@@ -141,5 +176,7 @@ pub(super) fn member(
 pub(super) fn connect(docs: &str, client: &str, link: &str) -> String {
     let body = returning(&format!("new {client}(await {link}.open(contract, endpoint, options))"));
     let parameters = "endpoint: seamwire.Endpoint, options?: seamwire.ConnectOptions";
-    format!("/** {docs} */\nexport async function connect({parameters}): Promise<{client}> {body}\n")
+    format!(
+        "/** {docs} */\nexport async function connect({parameters}): Promise<{client}> {body}\n"
+    )
 }

@@ -16,7 +16,9 @@ import { framesOf } from "./runtime/messages/frames.js";
 impl Package<'_> {
     pub(super) fn conversations_client(&self) -> String {
         let (wire, name) = (&self.schema.wire, self.client_name());
-        let (Some(client), Some(server)) = (wire.messages(Side::Client), wire.messages(Side::Server)) else {
+        let (Some(client), Some(server)) =
+            (wire.messages(Side::Client), wire.messages(Side::Server))
+        else {
             return String::new();
         };
         let connect = format!(
@@ -25,8 +27,12 @@ impl Package<'_> {
             returning(&format!("new {name}(new Conversations(contract, endpoint))"))
         );
         let conversations = || self.schema.conversations.iter();
-        let plumbing = Plumbing { link: "Conversations", connection: ("Connection", "link.connection") };
-        let class = self.client_class(&plumbing, conversations().map(|each| self.opener(each, client)).collect());
+        let plumbing =
+            Plumbing { link: "Conversations", connection: ("Connection", "link.connection") };
+        let class = self.client_class(
+            &plumbing,
+            conversations().map(|each| self.opener(each, client)).collect(),
+        );
         let replies = conversations().map(|each| self.reply_type(each, server));
         let protocol = &self.schema[self.schema.base_layer()];
         let contract = object([
@@ -37,25 +43,37 @@ impl Package<'_> {
             ("client", Some(self.shape_of(client))),
             ("server", Some(self.shape_of(server))),
         ]);
-        let ends = [format!("const contract: Contract = {contract};\n"), self.frames(client, server)];
-        let parts: Vec<_> = [IMPORTS.to_owned(), connect, class].into_iter().chain(replies).chain(ends).collect();
+        let ends =
+            [format!("const contract: Contract = {contract};\n"), self.frames(client, server)];
+        let parts: Vec<_> =
+            [IMPORTS.to_owned(), connect, class].into_iter().chain(replies).chain(ends).collect();
         parts.join("\n")
     }
 
     fn opener(&self, conversation: &Conversation, client: TypeId) -> String {
         let mut decl = conversation.decl.clone();
         let kind = format!("kind: {}", quoted(&decl.name));
-        let variant = if let Shape::Union(choice) = &self.schema[client].shape { choice.variant(&decl.name) } else { None };
+        let variant = if let Shape::Union(choice) = &self.schema[client].shape {
+            choice.variant(&decl.name)
+        } else {
+            None
+        };
         if let Some(variant) = variant.filter(|_| decl.docs.is_empty()) {
             decl.docs.clone_from(&variant.decl.docs);
         }
-        let mut notes = vec![format!("The replies are {}.", docs::code(&conversation.replies.spell(&str::to_owned)))];
+        let mut notes = vec![format!(
+            "The replies are {}.",
+            docs::code(&conversation.replies.spell(&str::to_owned))
+        )];
         let (parameter, request) = match variant.map(|variant| &variant.payload) {
             None | Some(Payload::None) => (None, format!("{{ {kind} }}")),
-            Some(Payload::Type(ty)) => {
-                (Some(format!("value: {}", self.spell(ty, Place::SENT))), format!("{{ {kind}, value }}"))
+            Some(Payload::Type(ty)) => (
+                Some(format!("value: {}", self.spell(ty, Place::SENT))),
+                format!("{{ {kind}, value }}"),
+            ),
+            Some(Payload::Fields(record)) if record.fields.is_empty() => {
+                (None, format!("{{ {kind} }}"))
             }
-            Some(Payload::Fields(record)) if record.fields.is_empty() => (None, format!("{{ {kind} }}")),
             Some(Payload::Fields(record)) => {
                 notes.extend(rule_notes(record, typescript::variant_field));
                 let fields = block(self.fields(record, typescript::variant_field, Place::SENT));
@@ -66,17 +84,34 @@ impl Package<'_> {
             let next = next.iter().map(|(reply, stage)| format!("[{}, {stage}]", quoted(reply)));
             object([("next", Some(list("[", next, "]"))), ("mayEnd", flag(*may_end))])
         });
-        let (verb, wrapper) = if conversation.has_one_reply() { ("askOnce", "Promise") } else { ("ask", "seamwire.Stream") };
-        let body = format!("this.#link.{verb}{}", list("(", [request, list("[", stages, "]"), "options".to_owned()], ")"));
-        let parameters = parameter.into_iter().chain(["options?: seamwire.StreamOptions".to_owned()]);
-        member(&decl, &notes, parameters, &format!("{wrapper}<{}>", reply_name(conversation)), &body)
+        let (verb, wrapper) = if conversation.has_one_reply() {
+            ("askOnce", "Promise")
+        } else {
+            ("ask", "seamwire.Stream")
+        };
+        let body = format!(
+            "this.#link.{verb}{}",
+            list("(", [request, list("[", stages, "]"), "options".to_owned()], ")")
+        );
+        let parameters =
+            parameter.into_iter().chain(["options?: seamwire.StreamOptions".to_owned()]);
+        member(
+            &decl,
+            &notes,
+            parameters,
+            &format!("{wrapper}<{}>", reply_name(conversation)),
+            &body,
+        )
     }
 
     fn reply_type(&self, conversation: &Conversation, server: TypeId) -> String {
         let kinds: Vec<_> = conversation.reply_names().into_iter().map(quoted).collect();
         let (name, union) = (reply_name(conversation), self.reference(server, Place::READ));
         let docs = format!("/** What the server can send after `{}`. */", conversation.decl.name);
-        format!("{docs}\nexport type {name} = Extract<{union}, {{ kind: {} }}>;\n", kinds.join(" | "))
+        format!(
+            "{docs}\nexport type {name} = Extract<{union}, {{ kind: {} }}>;\n",
+            kinds.join(" | ")
+        )
     }
 
     fn frames(&self, client: TypeId, server: TypeId) -> String {
@@ -84,7 +119,10 @@ impl Package<'_> {
             let (read, sent) = (self.reference(id, Place::READ), self.reference(id, Place::SENT));
             (side, Some(format!("framesOf<{read}, {sent}>(contract.{side}, contract.frameBytes)")))
         });
-        format!("/** What each side sends, as bytes. */\nexport const frames = {};\n", object(sides))
+        format!(
+            "/** What each side sends, as bytes. */\nexport const frames = {};\n",
+            object(sides)
+        )
     }
 }
 

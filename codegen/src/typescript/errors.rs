@@ -17,7 +17,10 @@ impl Package<'_> {
         if classes.is_empty() {
             return String::new();
         }
-        format!("import {{ DeclaredError }} from \"./runtime/errors.js\";\n\n{}", classes.join("\n"))
+        format!(
+            "import {{ DeclaredError }} from \"./runtime/errors.js\";\n\n{}",
+            classes.join("\n")
+        )
     }
 
     fn error_class(&self, ErrorDef { decl, fields, .. }: &ErrorDef) -> String {
@@ -26,7 +29,11 @@ impl Package<'_> {
         let body = block([format!("super({}, fields, detail);\n", quoted(&decl.wire_name))]);
         let default = if is_empty { " = {}" } else { "" };
         let constructor = format!("constructor(fields: {ty}{default}, detail?: string) {body}\n");
-        format!("{}export class {name} extends DeclaredError<{ty}> {}\n", comment(decl, &[]), block([constructor]))
+        format!(
+            "{}export class {name} extends DeclaredError<{ty}> {}\n",
+            comment(decl, &[]),
+            block([constructor])
+        )
     }
 
     /// The `errors` of a contract.

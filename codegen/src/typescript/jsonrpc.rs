@@ -21,7 +21,8 @@ impl Package<'_> {
             format!("events: {};\n", self.payload_types(self.events().chain(self.told()))),
             format!("requests: {};\n", by_wire_name(handlers)),
         ]);
-        let docs = "Connects. It throws a `ConnectionError` if it cannot. Close it when you are done.";
+        let docs =
+            "Connects. It throws a `ConnectionError` if it cannot. Close it when you are done.";
         [
             IMPORTS.to_owned(),
             connect(docs, &self.client_name(), "Peer"),
@@ -48,7 +49,13 @@ impl Package<'_> {
     fn jsonrpc_contract(&self) -> String {
         let option = |name, usual| Some(quoted(self.schema.wire.option(name).unwrap_or(usual)));
         let requests = self.asked_back().map(|Method { decl, params, result, .. }| {
-            (decl, object([("params", Some(self.shape(params))), ("result", Some(self.shape(result)))]))
+            (
+                decl,
+                object([
+                    ("params", Some(self.shape(params))),
+                    ("result", Some(self.shape(result))),
+                ]),
+            )
         });
         object([
             ("framing", option("framing", "lines")),

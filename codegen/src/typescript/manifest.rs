@@ -8,17 +8,29 @@ const NAME_BYTES: usize = 214;
 const NAME_RULE: &str = "npm takes up to 214 lowercase letters, digits, `-`, `_` and `.`, which start with a letter \
                          or a digit, after an optional `@scope/`";
 
-pub(super) fn add(files: &mut Files, schema: &Schema, name: Option<&str>) -> Result<(), &'static str> {
+pub(super) fn add(
+    files: &mut Files,
+    schema: &Schema,
+    name: Option<&str>,
+) -> Result<(), &'static str> {
     let protocol = &schema[schema.own_layer()];
     let name = match name {
         Some(name) if is_fit(name) => name.to_owned(),
         Some(_) => return Err(NAME_RULE),
         None => names::snake(&protocol.decl.name).replace('_', "-") + "-client",
     };
-    let version = protocol.version.clone() + if protocol.version.contains('.') { ".0" } else { ".0.0" };
+    let version =
+        protocol.version.clone() + if protocol.version.contains('.') { ".0" } else { ".0.0" };
     let fill = |template: &str| {
-        let values = [("notice", NOTICE), ("protocol", &protocol.decl.name), ("version", &version), ("name", &name)];
-        values.iter().fold(template.to_owned(), |text, (key, value)| text.replace(&format!("{{{{{key}}}}}"), value))
+        let values = [
+            ("notice", NOTICE),
+            ("protocol", &protocol.decl.name),
+            ("version", &version),
+            ("name", &name),
+        ];
+        values.iter().fold(template.to_owned(), |text, (key, value)| {
+            text.replace(&format!("{{{{{key}}}}}"), value)
+        })
     };
     files.embed("package.json".to_owned(), &fill(include_str!("package/package.json.in")));
     files.embed("README.md".to_owned(), &fill(include_str!("package/README.md.in")));
@@ -29,7 +41,9 @@ pub(super) fn add(files: &mut Files, schema: &Schema, name: Option<&str>) -> Res
 
 fn is_fit(name: &str) -> bool {
     let is_plain = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit();
-    let is_part = |part: &str| part.starts_with(is_plain) && part.chars().all(|c| is_plain(c) || "-_.".contains(c));
+    let is_part = |part: &str| {
+        part.starts_with(is_plain) && part.chars().all(|c| is_plain(c) || "-_.".contains(c))
+    };
     let scoped = name.strip_prefix('@').and_then(|rest| rest.split_once('/'));
     name.len() <= NAME_BYTES
         && name != "node_modules"
@@ -43,6 +57,9 @@ mod tests {
     #[test]
     fn a_name_is_one_that_npm_takes() {
         assert_eq!(["lamp", "@home/lamp.client-2"].map(is_fit), [true; 2]);
-        assert_eq!(["", "Lamp", "a b", ".a", "a/b", "@a", "@a/b/c", "a\"", &"a".repeat(215)].map(is_fit), [false; 9]);
+        assert_eq!(
+            ["", "Lamp", "a b", ".a", "a/b", "@a", "@a/b/c", "a\"", &"a".repeat(215)].map(is_fit),
+            [false; 9]
+        );
     }
 }

@@ -3,6 +3,7 @@
 mod client;
 mod conversations;
 mod errors;
+pub(crate) mod example;
 mod jsonrpc;
 mod manifest;
 mod runtime;
@@ -26,7 +27,8 @@ pub(crate) fn generate(schema: &Schema, name: Option<&str>) -> Result<Files, &'s
     runtime::add(&mut files, schema.wire.kind());
     let taken = schema.types.iter().map(|def| typescript::item(&def.decl.name)).collect();
     let package = Package { schema, with_input: types::with_input(schema), taken };
-    let mut add = |module: &str, body| files.add(format!("src/{module}.ts"), package.module(module, body));
+    let mut add =
+        |module: &str, body| files.add(format!("src/{module}.ts"), package.module(module, body));
     add("types", package.types(Home::Own));
     add("shapes", package.shapes(Home::Own));
     add("index", package.index());
@@ -112,7 +114,9 @@ impl Package<'_> {
         let mut exports = vec![("type *".to_owned(), "./types.js")];
         match kind {
             WireKind::Session => exports.push(("type * as session".to_owned(), "./session.js")),
-            WireKind::JsonRpc => exports.push(("{ Replica }".to_owned(), "./runtime/jsonrpc/replica.js")),
+            WireKind::JsonRpc => {
+                exports.push(("{ Replica }".to_owned(), "./runtime/jsonrpc/replica.js"))
+            }
             WireKind::Messages => {}
         }
         if kind != WireKind::Messages {

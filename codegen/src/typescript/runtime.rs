@@ -12,11 +12,48 @@ macro_rules! sources {
     };
 }
 
-const ALWAYS: Sources = sources!["dial", "errors", "feed", "pipe", "waiting", "values/building", "values/check", "values/constraints", "values/invalid", "values/read-json", "values/shapes"];
+const ALWAYS: Sources = sources![
+    "dial",
+    "errors",
+    "feed",
+    "pipe",
+    "waiting",
+    "values/building",
+    "values/check",
+    "values/constraints",
+    "values/invalid",
+    "values/read-json",
+    "values/shapes"
+];
 const JSON: Sources = sources!["broadcast", "json", "values/write-json"];
-const SESSION: Sources = sources!["session/api", "session/connection", "session/contract", "session/exports", "session/link", "session/operation", "session/request", "session/requests", "session/session", "session/watch"];
-const JSONRPC: Sources = sources!["jsonrpc/answering", "jsonrpc/api", "jsonrpc/connection", "jsonrpc/contract", "jsonrpc/framing", "jsonrpc/peer", "jsonrpc/replica"];
-const MESSAGES: Sources = sources!["messages/api", "messages/conversations", "messages/frames", "messages/read-postcard", "messages/write-postcard"];
+const SESSION: Sources = sources![
+    "session/api",
+    "session/connection",
+    "session/contract",
+    "session/exports",
+    "session/link",
+    "session/operation",
+    "session/request",
+    "session/requests",
+    "session/session",
+    "session/watch"
+];
+const JSONRPC: Sources = sources![
+    "jsonrpc/answering",
+    "jsonrpc/api",
+    "jsonrpc/connection",
+    "jsonrpc/contract",
+    "jsonrpc/framing",
+    "jsonrpc/peer",
+    "jsonrpc/replica"
+];
+const MESSAGES: Sources = sources![
+    "messages/api",
+    "messages/conversations",
+    "messages/frames",
+    "messages/read-postcard",
+    "messages/write-postcard"
+];
 
 pub(super) fn add(files: &mut Files, wire: WireKind) {
     let sets: &[Sources] = match wire {

@@ -17,7 +17,11 @@ import type { Shape } from "./runtime/values/shapes.js";
 impl Package<'_> {
     pub(super) fn session_client(&self) -> String {
         let connection = ("Connection<Protocol>", "new Connection(link, new BuiltIn(link))");
-        let exports = self.schema.exports.iter().map(|each| (&each.decl, self.spell(&whole(each), Place::READ)));
+        let exports = self
+            .schema
+            .exports
+            .iter()
+            .map(|each| (&each.decl, self.spell(&whole(each), Place::READ)));
         let protocol = block([
             format!("events: {};\n", self.payload_types(self.events())),
             format!("notifications: {};\n", self.payload_types(self.told())),
@@ -36,7 +40,10 @@ impl Package<'_> {
     }
 
     pub(super) fn built_in_client(&self) -> String {
-        let own = format!("readonly #link: Session;\n\nconstructor(link: Session) {}\n", block(["this.#link = link;\n".to_owned()]));
+        let own = format!(
+            "readonly #link: Session;\n\nconstructor(link: Session) {}\n",
+            block(["this.#link = link;\n".to_owned()])
+        );
         let members: Vec<_> = [own].into_iter().chain(self.calls(Home::BuiltIn)).collect();
         let import = "import type { Session } from \"./runtime/session/session.js\";";
         format!("{import}\n\nexport class BuiltIn {}\n", block([members.join("\n")]))
@@ -45,8 +52,12 @@ impl Package<'_> {
     fn session_contract(&self) -> String {
         let (schema, base) = (self.schema, self.schema.base_layer());
         let extensions = schema.layers().filter(|&layer| layer > base).map(|layer| &schema[layer]);
-        let extensions = extensions.map(|each| quoted(&format!("{}/{}", each.decl.wire_name, each.version)));
-        let controls = schema.methods.iter().filter(|each| each.concurrent && self.home(&each.decl) == Home::BuiltIn);
+        let extensions =
+            extensions.map(|each| quoted(&format!("{}/{}", each.decl.wire_name, each.version)));
+        let controls = schema
+            .methods
+            .iter()
+            .filter(|each| each.concurrent && self.home(&each.decl) == Home::BuiltIn);
         let exports = schema.exports.iter().map(|export| {
             let (kind, shape) = (quoted(export.kind.name()), self.shape(&whole(export)));
             (&export.decl, object([("kind", Some(kind)), ("shape", Some(shape))]))

@@ -15,7 +15,9 @@ impl Package<'_> {
         let constants = defs.map(|(id, def)| {
             let shape = match &def.shape {
                 Shape::Alias(ty) => self.shape_from(ty, Some(home)),
-                Shape::Struct(record) => format!("({})", self.record(record, typescript::field, home)),
+                Shape::Struct(record) => {
+                    format!("({})", self.record(record, typescript::field, home))
+                }
                 Shape::Enum(choice) => format!("({})", self.choice("enum", choice, home)),
                 Shape::Union(choice) => format!("({})", self.choice("union", choice, home)),
             };
@@ -38,7 +40,9 @@ impl Package<'_> {
         let shape = |ty| self.shape_from(ty, here);
         let bare = match &ty.kind {
             TypeKind::Bool => "t.bool".to_owned(),
-            TypeKind::Int(int) if int.is_wide() && ty.constraints.number => format!("t.{}Number", int.name()),
+            TypeKind::Int(int) if int.is_wide() && ty.constraints.number => {
+                format!("t.{}Number", int.name())
+            }
             TypeKind::Int(int) => format!("t.{}", int.name()),
             TypeKind::Float(float) => format!("t.{}", float.name()),
             TypeKind::String => "t.string".to_owned(),
@@ -75,7 +79,12 @@ impl Package<'_> {
             })
         };
         let limits = &ty.constraints;
-        let bounds = [("min", &limits.min), ("max", &limits.max), ("above", &limits.above), ("below", &limits.below)];
+        let bounds = [
+            ("min", &limits.min),
+            ("max", &limits.max),
+            ("above", &limits.above),
+            ("below", &limits.below),
+        ];
         let rest = [
             ("single", flag(is_single && bounds.iter().any(|(_, bound)| bound.is_some()))),
             ("minLen", (limits.min_len > 0).then(|| limits.min_len.to_string())),
@@ -128,20 +137,29 @@ impl Package<'_> {
     }
 
     fn choice(&self, kind: &str, choice: &Choice, here: Home) -> String {
-        let variants = choice.variants.iter().map(|Variant { decl, payload, number, position, .. }| {
-            let carried = match payload {
-                Payload::None => Vec::new(),
-                Payload::Type(ty) => {
-                    vec![("value", Some(self.shape_from(ty, Some(here)))), ("secret", flag(self.is_secret(ty)))]
-                }
-                Payload::Fields(record) => {
-                    vec![("fields", Some(self.record(record, typescript::variant_field, here)))]
-                }
-            };
-            let wire = number.map_or_else(|| quoted(&decl.wire_name), |number| number.to_string());
-            let identity = [("name", quoted(&decl.name)), ("wire", wire), ("position", position.to_string())];
-            object(identity.map(|(key, value)| (key, Some(value))).into_iter().chain(carried))
-        });
+        let variants =
+            choice.variants.iter().map(|Variant { decl, payload, number, position, .. }| {
+                let carried = match payload {
+                    Payload::None => Vec::new(),
+                    Payload::Type(ty) => {
+                        vec![
+                            ("value", Some(self.shape_from(ty, Some(here)))),
+                            ("secret", flag(self.is_secret(ty))),
+                        ]
+                    }
+                    Payload::Fields(record) => {
+                        vec![("fields", Some(self.record(record, typescript::variant_field, here)))]
+                    }
+                };
+                let wire =
+                    number.map_or_else(|| quoted(&decl.wire_name), |number| number.to_string());
+                let identity = [
+                    ("name", quoted(&decl.name)),
+                    ("wire", wire),
+                    ("position", position.to_string()),
+                ];
+                object(identity.map(|(key, value)| (key, Some(value))).into_iter().chain(carried))
+            });
         let tag = if let Tagging::Field(tag) = &choice.tagging { Some(quoted(tag)) } else { None };
         object([
             ("kind", Some(quoted(kind))),
@@ -159,7 +177,8 @@ fn rule_data(rule: &Rule, name: fn(&str) -> String) -> String {
         Quantifier::AtMost => (0, 1),
         Quantifier::AtLeast => (1, rule.groups.len()),
     };
-    let group = |group: &Vec<String>| list("[", group.iter().map(|field| quoted(&name(field))), "]");
+    let group =
+        |group: &Vec<String>| list("[", group.iter().map(|field| quoted(&name(field))), "]");
     object([
         ("text", Some(quoted(&rule.spell(&name)))),
         ("least", Some(least.to_string())),

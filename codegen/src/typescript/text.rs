@@ -14,7 +14,8 @@ pub(super) fn quoted(text: &str) -> String {
 }
 
 pub(super) fn indent(text: &str) -> String {
-    let line = |line: &str| if line.trim().is_empty() { "\n".to_owned() } else { format!("  {line}") };
+    let line =
+        |line: &str| if line.trim().is_empty() { "\n".to_owned() } else { format!("  {line}") };
     text.split_inclusive('\n').map(line).collect()
 }
 
@@ -25,7 +26,11 @@ pub(super) fn block(parts: impl IntoIterator<Item = String>) -> String {
 }
 
 /// Items between brackets, with commas.
-pub(super) fn list(open: &str, items: impl IntoIterator<Item = impl Into<String>>, close: &str) -> String {
+pub(super) fn list(
+    open: &str,
+    items: impl IntoIterator<Item = impl Into<String>>,
+    close: &str,
+) -> String {
     let items: Vec<String> = items.into_iter().map(Into::into).collect();
     let (line, pad) = (items.join(", "), if open == "{" && !items.is_empty() { " " } else { "" });
     if line.len() <= LIST_WIDTH && !line.contains('\n') {
@@ -37,7 +42,11 @@ pub(super) fn list(open: &str, items: impl IntoIterator<Item = impl Into<String>
 
 /// An object with those of the members that have a value.
 pub(super) fn object<'a>(members: impl IntoIterator<Item = (&'a str, Option<String>)>) -> String {
-    list("{", members.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))), "}")
+    list(
+        "{",
+        members.into_iter().filter_map(|(key, value)| Some(format!("{key}: {}", value?))),
+        "}",
+    )
 }
 
 pub(super) fn flag(is_set: bool) -> Option<String> {
@@ -53,14 +62,21 @@ pub(super) fn table<'a>(of: &str, entries: impl Iterator<Item = (&'a Decl, Strin
 /// The comment of a declaration, or nothing. `notes` are paragraphs of Markdown that is already safe.
 pub(super) fn comment(decl: &Decl, notes: &[String]) -> String {
     let paragraphs = [docs::block(&decl.docs)].into_iter().chain(notes.iter().cloned());
-    let deprecated = decl.deprecated.iter().map(|why| format!("@deprecated {}", inert(&docs::plain(why))));
-    let paragraphs: Vec<_> =
-        paragraphs.filter(|text| !text.is_empty()).map(|text| inert(&text)).chain(deprecated).collect();
+    let deprecated =
+        decl.deprecated.iter().map(|why| format!("@deprecated {}", inert(&docs::plain(why))));
+    let paragraphs: Vec<_> = paragraphs
+        .filter(|text| !text.is_empty())
+        .map(|text| inert(&text))
+        .chain(deprecated)
+        .collect();
     match paragraphs.join("\n\n") {
         text if text.is_empty() => text,
         text if !text.contains('\n') => format!("/** {text} */\n"),
         text => {
-            let lines: String = text.lines().map(|line| format!(" * {line}").trim_end().to_owned() + "\n").collect();
+            let lines: String = text
+                .lines()
+                .map(|line| format!(" * {line}").trim_end().to_owned() + "\n")
+                .collect();
             format!("/**\n{lines} */\n")
         }
     }
@@ -109,12 +125,16 @@ mod tests {
 
     #[test]
     fn docs_cannot_end_their_comment_or_give_orders() {
-        assert_eq!(inert("@ts-expect-error `a */ @b` me@host\n{@link x}"), "\\@ts-expect-error `a *\\/ @b` me@host\n{\\@link x}");
+        assert_eq!(
+            inert("@ts-expect-error `a */ @b` me@host\n{@link x}"),
+            "\\@ts-expect-error `a *\\/ @b` me@host\n{\\@link x}"
+        );
     }
 
     #[test]
     fn only_code_asks_for_an_import() {
-        let found = namespaces_in("/** a.b */\nf(t.u8, \"\\\" session.x\", this.#errors.y, shapes.A.b)");
+        let found =
+            namespaces_in("/** a.b */\nf(t.u8, \"\\\" session.x\", this.#errors.y, shapes.A.b)");
         let named: Vec<_> = found.iter().filter(|word| !word.starts_with('.')).collect();
         assert_eq!(named, ["shapes", "t", "this"]);
     }

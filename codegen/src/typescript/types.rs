@@ -40,7 +40,10 @@ fn only_sent(schema: &Schema) -> BTreeSet<TypeId> {
     let calls = schema.methods.iter().filter(|method| method.sender == Side::Client);
     let calls = calls.filter_map(|method| named(&method.params));
     let told = schema.notifications.iter().filter(|each| each.sender == Side::Client);
-    calls.chain(told.map(|each| each.params)).filter(|&id| schema[id].role != Role::Declared).collect()
+    calls
+        .chain(told.map(|each| each.params))
+        .filter(|&id| schema[id].role != Role::Declared)
+        .collect()
 }
 
 fn named(ty: &Type) -> Option<TypeId> {
@@ -73,14 +76,26 @@ impl Package<'_> {
 
     pub(super) fn types(&self, home: Home) -> String {
         let only_sent = only_sent(self.schema);
-        let ids = || self.schema.type_defs().filter(|(_, def)| self.home(&def.decl) == home).map(|(id, _)| id);
+        let ids = || {
+            self.schema
+                .type_defs()
+                .filter(|(_, def)| self.home(&def.decl) == home)
+                .map(|(id, _)| id)
+        };
         let define = |id, form| self.definition(id, Place { home: Some(home), form });
-        let mut parts: Vec<_> =
-            ids().map(|id| define(id, if only_sent.contains(&id) { Form::Sent } else { Form::Read })).collect();
-        let inputs: Vec<_> = ids().filter(|id| self.with_input.contains(id)).map(|id| define(id, Form::Sent)).collect();
+        let mut parts: Vec<_> = ids()
+            .map(|id| define(id, if only_sent.contains(&id) { Form::Sent } else { Form::Read }))
+            .collect();
+        let inputs: Vec<_> = ids()
+            .filter(|id| self.with_input.contains(id))
+            .map(|id| define(id, Form::Sent))
+            .collect();
         if !inputs.is_empty() {
             let note = "/** The types that hold defaults, as they may be sent: with those fields left out. */";
-            parts.push(format!("{note}\nexport declare namespace input {}\n", block([inputs.join("\n")])));
+            parts.push(format!(
+                "{note}\nexport declare namespace input {}\n",
+                block([inputs.join("\n")])
+            ));
         }
         parts.join("\n")
     }
@@ -88,8 +103,12 @@ impl Package<'_> {
     fn definition(&self, id: TypeId, place: Place) -> String {
         let (TypeDef { decl, shape, .. }, name) = (&self.schema[id], self.type_name(id));
         let (notes, definition) = match shape {
-            Shape::Alias(ty) => (self.notes(ty), format!("type {name} = {};", self.spell(ty, place))),
-            Shape::Struct(record) if record.fields.is_empty() => (Vec::new(), format!("type {name} = {NO_FIELDS};")),
+            Shape::Alias(ty) => {
+                (self.notes(ty), format!("type {name} = {};", self.spell(ty, place)))
+            }
+            Shape::Struct(record) if record.fields.is_empty() => {
+                (Vec::new(), format!("type {name} = {NO_FIELDS};"))
+            }
             Shape::Struct(record) => {
                 let fields = block(self.fields(record, typescript::field, place));
                 (rule_notes(record, typescript::field), format!("interface {name} {fields}"))
@@ -106,7 +125,12 @@ impl Package<'_> {
         format!("{}export {definition}\n", comment(decl, &notes))
     }
 
-    pub(super) fn fields(&self, record: &Record, name: fn(&str) -> String, place: Place) -> Vec<String> {
+    pub(super) fn fields(
+        &self,
+        record: &Record,
+        name: fn(&str) -> String,
+        place: Place,
+    ) -> Vec<String> {
         let member = |Field { decl, ty, presence, .. }: &Field| {
             let mut notes = self.notes(ty);
             let may_be_absent = match *presence {
@@ -119,7 +143,12 @@ impl Package<'_> {
                 }
             };
             let (mark, or) = if may_be_absent { ("?", " | undefined") } else { ("", "") };
-            format!("{}{}{mark}: {}{or};\n", comment(decl, &notes), name(&decl.name), self.spell(ty, place))
+            format!(
+                "{}{}{mark}: {}{or};\n",
+                comment(decl, &notes),
+                name(&decl.name),
+                self.spell(ty, place)
+            )
         };
         record.fields.iter().map(member).collect()
     }
@@ -131,7 +160,9 @@ impl Package<'_> {
             Payload::Type(ty) => format!("{{ {kind}; value: {} }}", self.spell(ty, place)),
             Payload::Fields(record) => {
                 let fields = self.fields(record, typescript::variant_field, place);
-                indent(&block([format!("{kind};\n")].into_iter().chain(fields))).trim_start().to_owned()
+                indent(&block([format!("{kind};\n")].into_iter().chain(fields)))
+                    .trim_start()
+                    .to_owned()
             }
         }
     }
@@ -139,22 +170,8 @@ impl Package<'_> {
     /// What TypeScript cannot say of a type.
     fn notes(&self, ty: &Type) -> Vec<String> {
         let ty = if let TypeKind::Nullable(inner) = &ty.kind { inner } else { ty };
-        let limits = &ty.constraints;
-        let bound = |bound: Option<String>| bound.unwrap_or_else(|| "_".to_owned());
-        let value = |value: &Option<Value>| value.as_ref().map(Value::to_string);
-        let attributes = [
-            (limits.min.is_some() || limits.max.is_some())
-                .then(|| format!("@range({}, {})", bound(value(&limits.min)), bound(value(&limits.max)))),
-            limits.above.as_ref().map(|bound| format!("@above({bound})")),
-            limits.below.as_ref().map(|bound| format!("@below({bound})")),
-            (limits.min_len > 0 || limits.max_len.is_some())
-                .then(|| format!("@len({}, {})", limits.min_len, bound(limits.max_len.map(|len| len.to_string())))),
-            limits.max_bytes.map(|most| format!("@max_bytes({most})")),
-            limits.pattern.as_ref().map(|pattern| format!("@pattern({})", quoted(pattern))),
-            limits.unique.then(|| "@unique".to_owned()),
-            limits.secret.then(|| "@secret".to_owned()),
-        ];
-        let attributes: Vec<_> = attributes.into_iter().flatten().collect();
+        let mut attributes = ty.constraints.spell();
+        attributes.extend(ty.constraints.secret.then(|| "@secret".to_owned()));
         (!attributes.is_empty()).then(|| docs::code(&attributes.join(" "))).into_iter().collect()
     }
 
@@ -173,7 +190,9 @@ impl Package<'_> {
                 format!("{readonly}[{}]", vec![self.spell(item, place); *len].join(", "))
             }
             TypeKind::List(item) | TypeKind::Array(item, _) => match self.spell(item, place) {
-                item if item.ends_with("| null") || item.starts_with("readonly ") => format!("{readonly}({item})[]"),
+                item if item.ends_with("| null") || item.starts_with("readonly ") => {
+                    format!("{readonly}({item})[]")
+                }
                 item => format!("{readonly}{item}[]"),
             },
             TypeKind::Map(item) => {
@@ -191,7 +210,8 @@ impl Package<'_> {
             Home::Own => "types.",
             Home::BuiltIn => "session.",
         };
-        let input = if place.form == Form::Sent && self.with_input.contains(&id) { "input." } else { "" };
+        let input =
+            if place.form == Form::Sent && self.with_input.contains(&id) { "input." } else { "" };
         format!("{module}{input}{}", self.type_name(id))
     }
 
@@ -209,10 +229,15 @@ fn alternatives(choice: &Choice, spell: impl Fn(&Variant) -> String) -> String {
         };
         format!("{}| {}", comment(&variant.decl, &rules), spell(variant))
     });
-    let all: Vec<_> = known.chain(choice.open.then(|| "| seamwire.Unrecognized".to_owned())).collect();
+    let all: Vec<_> =
+        known.chain(choice.open.then(|| "| seamwire.Unrecognized".to_owned())).collect();
     indent(&all.join("\n"))
 }
 
 pub(super) fn rule_notes(record: &Record, name: fn(&str) -> String) -> Vec<String> {
-    record.rules.iter().map(|rule| format!("It has {}.", rule.spell(&|field| docs::code(&name(field))))).collect()
+    record
+        .rules
+        .iter()
+        .map(|rule| format!("It has {}.", rule.spell(&|field| docs::code(&name(field)))))
+        .collect()
 }

@@ -35,3 +35,52 @@ pub(crate) fn from_whole_postcard<C: Codec>(
         _ => Err(Invalid::new("bytes follow the value")),
     }
 }
+
+/// All the bytes that are left of a postcard message, as they are.
+#[cfg(feature = "messages")]
+#[derive(Clone, Copy)]
+pub struct Rest;
+
+#[cfg(feature = "messages")]
+mod rest {
+    use serde::de::{SeqAccess, Visitor};
+    use serde::ser::SerializeTuple;
+    use serde::{Deserializer, Serializer};
+
+    use super::{Codec, Pass, Rest};
+
+    impl Codec for Rest {
+        type Value = Vec<u8>;
+
+        fn encode<S: Serializer>(
+            self,
+            value: &Vec<u8>,
+            out: S,
+            _: &Pass,
+        ) -> Result<S::Ok, S::Error> {
+            let mut out = out.serialize_tuple(value.len())?;
+            value.iter().try_for_each(|byte| out.serialize_element(byte))?;
+            out.end()
+        }
+
+        fn decode<'de, D: Deserializer<'de>>(
+            self,
+            input: D,
+            _: &Pass,
+        ) -> Result<Vec<u8>, D::Error> {
+            input.deserialize_tuple(usize::MAX, self)
+        }
+    }
+
+    impl<'de> Visitor<'de> for Rest {
+        type Value = Vec<u8>;
+
+        fn expecting(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+            f.write_str("bytes")
+        }
+
+        fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Vec<u8>, A::Error> {
+            Ok(std::iter::from_fn(|| input.next_element::<u8>().ok().flatten()).collect())
+        }
+    }
+}

@@ -21,6 +21,8 @@ use serde::de::DeserializeSeed;
 use serde::{Deserializer, Serialize, Serializer, de, ser};
 
 #[cfg(feature = "messages")]
+pub use self::binary::Rest;
+#[cfg(feature = "messages")]
 pub(crate) use self::binary::from_postcard;
 pub(crate) use self::binary::{from_whole_postcard, to_postcard};
 pub use self::choice::{Choice, OneOf, Tagging, Variant, VariantReader, VariantWriter, Variants};

@@ -127,16 +127,31 @@ impl Hub {
         event: &E,
         name: Option<String>,
     ) -> Result<Option<Logged>, Invalid> {
+        self.admit(E::NAME, |grants| logged(event, name, grants))
+    }
+
+    pub(crate) fn publish_json(&self, class: &'static str, payload: &Json) -> Result<(), Invalid> {
+        let (name, payload, audience) = (None, payload.clone(), Audience::All);
+        let event =
+            self.admit(class, |grants| Ok(Logged { class, name, payload, grants, audience }))?;
+        self.log_change(&mut self.published(), event.into_iter().collect());
+        Ok(())
+    }
+
+    fn admit(
+        &self,
+        class: &str,
+        encode: impl FnOnce(Grants) -> Result<Logged, Invalid>,
+    ) -> Result<Option<Logged>, Invalid> {
         let Some(serving) = self.0.serving.get() else { return Ok(None) };
         let unserved =
-            || Invalid::new(format!("`{}` is not an event of the protocol being served", E::NAME));
-        let logged = logged(event, name, *serving.events.get(E::NAME).ok_or_else(unserved)?)?;
+            || Invalid::new(format!("`{class}` is not an event of the protocol being served"));
+        let logged = encode(*serving.events.get(class).ok_or_else(unserved)?)?;
         let (charge, limit) =
             (log::charge(std::slice::from_ref(&logged)), serving.limits.stream_record_bytes);
         if charge > limit {
             return Err(Invalid::new(format!(
-                "`{}` takes {charge} bytes, and `stream_record_bytes` is {limit}",
-                E::NAME
+                "`{class}` takes {charge} bytes, and `stream_record_bytes` is {limit}"
             )));
         }
         Ok(Some(logged))

@@ -130,7 +130,7 @@ impl Peer {
         asking.ask(outbox, (R::NAME, R::PARAMS.0(&params)), R::RESULT.1, left).await
     }
 
-    fn tell(&self, kind: Kind, name: &str, params: &Json) -> Result<(), Invalid> {
+    pub(crate) fn tell(&self, kind: Kind, name: &str, params: &Json) -> Result<(), Invalid> {
         let Link { profile, outbox, is_open, .. } = &*self.0;
         let foreign = || Invalid::new(format!("`{name}` is not of `{}`", profile.protocol.name()));
         let entry = profile.protocol.find(kind, name).ok_or_else(foreign)?;

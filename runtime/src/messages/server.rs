@@ -87,19 +87,26 @@ impl<S: Service> Server<S> {
     /// Serves on this thread until SIGTERM or Ctrl-C, where the protocol's environment variable says. It
     /// says on stderr where it listens, or else how to turn it on.
     pub fn run_from_env(self) -> Result<(), StartError> {
-        let protocol = S::Request::registry();
-        hosting::run_from_env(protocol, async |endpoint, stop| {
-            let listening = self
-                .listen(endpoint.socket())
-                .map_err(|error| StartError::new(error.to_string()))?;
-            eprintln!(
-                "{}: socket={} number={}",
-                protocol.name(),
-                listening.socket().display(),
-                protocol.version()
-            );
-            listening.serve(stop).await
+        hosting::run_from_env(S::Request::registry(), async |endpoint, stop| {
+            self.announce_and_serve(endpoint.socket(), stop).await
         })
+    }
+
+    /// The same at `socket`, whatever the variable says.
+    pub fn run(self, socket: impl AsRef<Path>) -> Result<(), StartError> {
+        hosting::run(async |stop| self.announce_and_serve(socket.as_ref(), stop).await)
+    }
+
+    async fn announce_and_serve(self, socket: &Path, stop: impl Future) -> Result<(), StartError> {
+        let protocol = S::Request::registry();
+        let listening = self.listen(socket).map_err(|error| StartError::new(error.to_string()))?;
+        eprintln!(
+            "{}: socket={} number={}",
+            protocol.name(),
+            listening.socket().display(),
+            protocol.version()
+        );
+        listening.serve(stop).await
     }
 
     /// Holds one conversation over a stream that the program brings, such as TCP or a pipe.

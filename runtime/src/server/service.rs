@@ -42,6 +42,11 @@ impl Request<'_> {
         self.index
     }
 
+    /// That of its parameters.
+    pub fn encoding(&self) -> Encoding {
+        self.call.encoding
+    }
+
     /// Prepares a method.
     pub fn method<P, R, E, F>(
         self,

@@ -58,6 +58,18 @@ pub enum Flow {
 }
 
 impl Flow {
+    /// The messages along its longest way, with what repeats taken once.
+    pub fn longest_way(&self) -> Vec<&str> {
+        match self {
+            Self::Message(name) => vec![name],
+            Self::Sequence(steps) => steps.iter().flat_map(Self::longest_way).collect(),
+            Self::Choice(choices) => {
+                choices.iter().rev().map(Self::longest_way).max_by_key(Vec::len).unwrap_or_default()
+            }
+            Self::Repeat(step) => step.longest_way(),
+        }
+    }
+
     /// The flow as a schema writes it. `name` writes each message.
     pub fn spell(&self, name: &dyn Fn(&str) -> String) -> String {
         let part = |flow: &Self| match (self, flow) {

@@ -143,18 +143,18 @@ impl Schema {
     }
 
     /// What `ty` comes to once every `type X = …` on the way is followed.
-    pub fn resolve<'a>(&'a self, mut ty: &'a Type) -> &'a Type {
+    pub fn resolve<'a>(&'a self, ty: &'a Type) -> &'a Type {
+        self.aliases(ty).last().unwrap_or(ty)
+    }
+
+    /// `ty`, and what each `type X = …` on its way stands for. A value keeps the constraints of them all.
+    pub fn aliases<'a>(&'a self, ty: &'a Type) -> impl Iterator<Item = &'a Type> {
+        let target = |ty: &&'a Type| match ty.kind {
+            TypeKind::Named(id) if let Shape::Alias(target) = &self[id].shape => Some(target),
+            _ => None,
+        };
         // The checker calls this before it has ruled out `type A = A`.
-        for _ in 0..=crate::bounds::TYPE_DEPTH {
-            match ty.kind {
-                TypeKind::Named(id) => match &self[id].shape {
-                    Shape::Alias(target) => ty = target,
-                    _ => break,
-                },
-                _ => break,
-            }
-        }
-        ty
+        std::iter::successors(Some(ty), target).take(crate::bounds::TYPE_DEPTH + 2)
     }
 
     /// The fields of `ty`, if it names a struct.

@@ -5,15 +5,16 @@ use std::collections::HashSet;
 use std::fmt;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use serde::{Serialize, Serializer};
+use serde::de::{self, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::{Choice, Constraints, Payload, Record, Schema, Shape, Tagging, Type, TypeKind};
 
 /// A constant. `Display` writes it as JSON, and `{:#}` indents that.
 ///
 /// Read against a type, it uses the schema's names: a struct is a map by field name, a variant is its
-/// name or a map from its name to its payload, and bytes are base64 text. [`Schema::to_json`] gives
-/// what peers see.
+/// name or a map from its name to its payload, and bytes are base64 text. A variant that an open type
+/// does not know has an empty name, and its JSON as its payload. [`Schema::to_json`] gives what peers see.
 #[derive(Clone, Debug, PartialEq)]
 #[allow(missing_docs)]
 pub enum Value {
@@ -30,6 +31,10 @@ impl Value {
     /// A map with these entries, in this order.
     pub fn map<'a>(entries: impl IntoIterator<Item = (&'a str, Self)>) -> Self {
         Self::Map(entries.into_iter().map(|(key, value)| (key.to_owned(), value)).collect())
+    }
+
+    pub(crate) fn unrecognized(json: &Self) -> Self {
+        Self::map([("", json.clone())])
     }
 
     /// The entry of a map.
@@ -90,6 +95,60 @@ impl Serialize for Value {
     }
 }
 
+/// Keys keep their order, and one that is repeated is refused.
+impl<'de> Deserialize<'de> for Value {
+    fn deserialize<D: Deserializer<'de>>(input: D) -> Result<Self, D::Error> {
+        input.deserialize_any(AnyValue)
+    }
+}
+
+struct AnyValue;
+
+macro_rules! scalars {
+    ($($visit:ident($type:ty) => $variant:ident),*) => {$(
+        fn $visit<E>(self, value: $type) -> Result<Value, E> {
+            Ok(Value::$variant(value.into()))
+        }
+    )*};
+}
+
+impl<'de> Visitor<'de> for AnyValue {
+    type Value = Value;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("JSON")
+    }
+
+    scalars!(
+        visit_bool(bool) => Bool,
+        visit_i64(i64) => Int,
+        visit_u64(u64) => Int,
+        visit_f64(f64) => Float,
+        visit_str(&str) => Text
+    );
+
+    fn visit_unit<E>(self) -> Result<Value, E> {
+        Ok(Value::Null)
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
+        std::iter::from_fn(|| input.next_element().transpose())
+            .collect::<Result<_, _>>()
+            .map(Value::List)
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut input: A) -> Result<Value, A::Error> {
+        let (mut entries, mut keys) = (Vec::new(), HashSet::new());
+        while let Some((key, value)) = input.next_entry::<String, Value>()? {
+            if !keys.insert(key.clone()) {
+                return Err(de::Error::custom(format!("the key `{key:.64}` is given twice")));
+            }
+            entries.push((key, value));
+        }
+        Ok(Value::Map(entries))
+    }
+}
+
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let write =
@@ -99,6 +158,29 @@ impl fmt::Display for Value {
 }
 
 impl Constraints {
+    /// Each attribute that bounds a value, as a schema writes it.
+    pub fn spell(&self) -> Vec<String> {
+        let open = |bound: Option<String>| bound.unwrap_or("_".to_owned());
+        let value = |bound: &Option<Value>| bound.as_ref().map(Value::to_string);
+        let all = [
+            (self.min.is_some() || self.max.is_some())
+                .then(|| format!("@range({}, {})", open(value(&self.min)), open(value(&self.max)))),
+            value(&self.above).map(|bound| format!("@above({bound})")),
+            value(&self.below).map(|bound| format!("@below({bound})")),
+            (self.min_len > 0 || self.max_len.is_some()).then(|| {
+                format!(
+                    "@len({}, {})",
+                    self.min_len,
+                    open(self.max_len.map(|most| most.to_string()))
+                )
+            }),
+            self.max_bytes.map(|most| format!("@max_bytes({most})")),
+            self.pattern.as_deref().map(|pattern| format!("@pattern({})", Value::from(pattern))),
+            self.unique.then(|| "@unique".to_owned()),
+        ];
+        all.into_iter().flatten().collect()
+    }
+
     /// The attribute that `value` breaks, if any. `base` is the type that the constraints come to.
     pub(crate) fn broken_by(&self, value: &Value, base: &TypeKind) -> Option<&'static str> {
         let (len, bytes) = match (value, base) {
@@ -171,7 +253,7 @@ impl Schema {
 
     fn variant_to_json(&self, choice: &Choice, value: &Value) -> Option<Value> {
         let (name, given) = value.as_variant()?;
-        let variant = choice.variant(name)?;
+        let Some(variant) = choice.variant(name) else { return given.cloned() };
         let name = variant.decl.wire_name.as_str();
         let payload = match &variant.payload {
             Payload::None => None,

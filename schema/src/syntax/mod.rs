@@ -6,6 +6,7 @@
 
 pub(crate) mod ast;
 mod declarations;
+mod format;
 mod kind;
 mod lexer;
 mod members;
@@ -31,6 +32,11 @@ pub(crate) fn parse(file: FileId, text: &str, report: &mut Report) -> Parsed {
 }
 
 impl Parsed {
+    /// The source in the one style. It must have parsed with no error.
+    pub(crate) fn formatted(&self) -> String {
+        format::format(&rowan::SyntaxNode::new_root(self.tree.clone()))
+    }
+
     /// The source as a server hands it out: no imports, and no comments but documentation.
     pub(crate) fn public_text(&self) -> String {
         let root = rowan::SyntaxNode::<Seam>::new_root(self.tree.clone());

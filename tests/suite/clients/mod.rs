@@ -4,6 +4,7 @@ mod packages;
 mod rig;
 mod rig_others;
 mod rust;
+mod shipped;
 mod stage;
 
 use std::path::Path;

@@ -9,7 +9,8 @@ use std::{env, fs, thread};
 use seamwire_codegen::{Language, package};
 
 use super::{SCHEMAS, cases, hold_to};
-use crate::support::process::run;
+use crate::support::calls::program_of_calls;
+use crate::support::process::{Served, run};
 use crate::support::{PATIENCE, repository};
 
 /// What a driver prints. If it fails or hangs, that is added.
@@ -37,15 +38,28 @@ fn drive(driver: &Path, case: &str, socket: &Path) -> String {
 }
 
 /// `tests/clients/<folder>/build` checks the packages in its folder's `packages/`, and makes its `drivers/`.
+/// It compiles the site's calls in `calls/`, and makes `example` from the first program of the language's page.
 fn check(language: Language, folder: &str) {
     let outside = tempfile::tempdir().unwrap();
     for path in SCHEMAS {
         let schema = seamwire_schema::compile(repository().join(format!("{path}.seam"))).unwrap();
         let place = outside.path().join("packages").join(path.rsplit('/').next().unwrap());
         package(&schema, language, None).unwrap().write_to(&place).unwrap();
+        let (file, program) = program_of_calls(&schema, language);
+        let file = outside.path().join("calls").join(file);
+        fs::create_dir_all(file.parent().unwrap()).unwrap();
+        fs::write(file, program).unwrap();
     }
     let build = repository().join("tests/clients").join(folder).join("build");
     run(Command::new(build).current_dir(outside.path())).success();
+    let page = fs::read_to_string(repository().join(format!("docs/{folder}.md"))).unwrap();
+    let shown = page.split("```text\n").nth(1).unwrap().split("```").next().unwrap();
+    let counter = Served::counter("read,write");
+    assert_eq!(
+        run(Command::new(outside.path().join("example")).arg(&counter.socket)).success(),
+        shown
+    );
+
     let drivers: Vec<_> = fs::read_dir(outside.path().join("drivers")).unwrap().collect();
     assert!(!drivers.is_empty());
     for driver in drivers.into_iter().map(|entry| entry.unwrap().path()) {

@@ -1,5 +1,6 @@
 //! Servers, clients and programs for the tests to use.
 
+pub(crate) mod calls;
 pub(crate) mod probe;
 pub(crate) mod process;
 pub(crate) mod proxy;

@@ -25,11 +25,11 @@ pub(crate) fn program(name: &str) -> PathBuf {
     PROGRAMS.join(name)
 }
 
-/// The demo's program, which `cargo test --workspace` builds. Building it alone would compile egui a second time.
-pub(crate) fn demo() -> PathBuf {
-    let demo = std::env::current_exe().unwrap().parent().unwrap().with_file_name("seamwire-demo");
-    assert!(demo.exists(), "this needs the demo; give `--workspace`");
-    demo
+/// A host's program, which `cargo test --workspace` builds. Building it alone would compile egui a second time.
+pub(crate) fn host(name: &str) -> PathBuf {
+    let program = std::env::current_exe().unwrap().parent().unwrap().with_file_name(name);
+    assert!(program.exists(), "this needs {name}; give `--workspace`");
+    program
 }
 
 /// Cargo as a shell would run it. What cargo sets for this test would make it build everything again.
@@ -41,6 +41,13 @@ pub(crate) fn cargo(folder: &Path) -> Command {
     {
         command.env_remove(name);
     }
+    command
+}
+
+/// The tests' own Python, which imports from `folder`.
+pub(crate) fn python(folder: &Path) -> Command {
+    let mut command = Command::new(repository().join("target/python/bin/python"));
+    command.current_dir(folder).env("PYTHONPATH", folder).env("PYTHONDONTWRITEBYTECODE", "1");
     command
 }
 
@@ -98,7 +105,22 @@ impl Served {
 
     /// The demo, with no window.
     pub(crate) fn demo() -> Self {
-        Self::of(Command::new(demo()).arg("--headless"), "LURPIC_DRIVE", "read,input")
+        Self::of(
+            Command::new(host("seamwire-demo")).arg("--headless"),
+            "LURPIC_DRIVE",
+            "read,input",
+        )
+    }
+
+    pub(crate) fn mock(schema: &Path, flags: &[&str]) -> Self {
+        let folder = private_folder();
+        Self::spawn(
+            seamwire(["mock", "--socket"])
+                .arg(folder.path().join("m.sock"))
+                .arg(schema)
+                .args(flags),
+            folder,
+        )
     }
 
     pub(crate) fn start(program: &Path, variable: &str, grants: &str) -> Self {
@@ -106,15 +128,15 @@ impl Served {
     }
 
     fn of(command: &mut Command, variable: &str, grants: &str) -> Self {
-        let folder = private_folder();
-        command
-            .env(variable, format!("on:{grants}"))
-            .env("XDG_RUNTIME_DIR", folder.path())
-            .stderr(Stdio::piped());
+        Self::spawn(command.env(variable, format!("on:{grants}")), private_folder())
+    }
+
+    fn spawn(command: &mut Command, folder: tempfile::TempDir) -> Self {
+        command.env("XDG_RUNTIME_DIR", folder.path()).stderr(Stdio::piped());
         let (mut child, mut announcement) = (command.spawn().unwrap(), String::new());
         BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut announcement).unwrap();
         let socket = announcement
-            .split(' ')
+            .split_whitespace()
             .find_map(|word| word.strip_prefix("socket="))
             .expect(&announcement)
             .into();

@@ -21,13 +21,21 @@ const TEXTS: [&str; 10] = [
 ];
 
 pub(crate) fn random_json(schema: &Schema, ty: &Type, seed: u64) -> String {
-    let value = Random { schema, dice: Rng::with_seed(seed) }.value(ty, 0);
+    let value = Random { schema, dice: Rng::with_seed(seed), is_careless: false }.value(ty, 0);
     schema.to_json(ty, &value).to_string()
+}
+
+/// A valid value with its parts at or near the usual bounds, if one turns up.
+pub(crate) fn edge_json(schema: &Schema, ty: &Type, seed: u64) -> Option<Value> {
+    let mut random = Random { schema, dice: Rng::with_seed(seed), is_careless: true };
+    random.valid(ty, 0).map(|value| schema.to_json(ty, &value))
 }
 
 struct Random<'a> {
     schema: &'a Schema,
     dice: Rng,
+    /// It tries small values whatever the constraints are, and keeps those that fit.
+    is_careless: bool,
 }
 
 impl Random<'_> {
@@ -39,13 +47,31 @@ impl Random<'_> {
         if depth < DEPTH { self.dice.usize(..4) } else { 0 }
     }
 
+    fn valid(&mut self, ty: &Type, depth: usize) -> Option<Value> {
+        let schema = self.schema;
+        let fits =
+            |value: &Value| schema.from_json(ty, &schema.to_json(ty, value), Side::Server).is_ok();
+        (0..8).map(|_| self.unconstrained(ty, depth)).find(fits)
+    }
+
     fn value(&mut self, ty: &Type, depth: usize) -> Value {
         let mut free = ty.constraints.clone();
         (free.number, free.secret) = (false, false);
-        if free != Constraints::default() {
-            return self.schema.sample(ty).unwrap();
+        match self.is_careless {
+            true => self.valid(ty, depth).or_else(|| self.schema.sample(ty)).unwrap_or(Value::Null),
+            false if free == Constraints::default() => self.unconstrained(ty, depth),
+            false => self.schema.sample(ty).unwrap(),
         }
+    }
+
+    fn unconstrained(&mut self, ty: &Type, depth: usize) -> Value {
+        let is_small = self.is_careless && self.dice.u8(..4) > 0;
         match &ty.kind {
+            TypeKind::Int(_) if is_small => Value::Int(self.dice.i128(-6..=10)),
+            TypeKind::Float(_) if is_small => Value::Float(f64::from(self.dice.i8(-1..=11)) / 2.0),
+            TypeKind::String if is_small => {
+                self.pick(&["", "a", "ab", "bcd", "abcd", "éé", "ééé", "abcde"]).into()
+            }
             TypeKind::Bool => Value::Bool(self.dice.bool()),
             TypeKind::Int(int) => {
                 let most = if ty.constraints.number { MAX_SAFE_INTEGER } else { i128::MAX };
@@ -91,7 +117,9 @@ impl Random<'_> {
             TypeKind::Nullable(inner) => self.value(inner, depth),
             TypeKind::Named(id) => match &self.schema[*id].shape {
                 Shape::Alias(target) => self.value(target, depth),
-                Shape::Struct(record) if record.rules.is_empty() => self.record(record, depth),
+                Shape::Struct(record) if record.rules.is_empty() || self.is_careless => {
+                    self.record(record, depth)
+                }
                 Shape::Enum(choice) | Shape::Union(choice) if depth < DEPTH => {
                     self.variant(choice, depth)
                 }

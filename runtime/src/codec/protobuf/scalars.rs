@@ -124,6 +124,17 @@ impl Protobuf<Vec<u8>> for Bytes {
     }
 }
 
+#[cfg(feature = "messages")]
+impl Protobuf<Vec<u8>> for crate::codec::Rest {
+    fn put(self, value: &Vec<u8>, place: Place, out: &mut Vec<u8>, pass: &Pass) -> Written {
+        Bytes.put(value, place, out, pass)
+    }
+
+    fn get(self, source: Source<'_, '_>, pass: &Pass) -> Result<Vec<u8>, Invalid> {
+        Bytes.get(source, pass)
+    }
+}
+
 impl Protobuf<Json> for AnyJson {
     fn put(self, value: &Json, place: Place, out: &mut Vec<u8>, _: &Pass) -> Written {
         place.scalar(Field::Bytes(value.as_str().as_bytes()), out)
