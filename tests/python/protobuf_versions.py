@@ -1,4 +1,4 @@
-"""Writes random messages under one version of a schema, and reads them under another. It runs where `set` and `pairs` are."""
+"""Writes random messages under one version of a schema, and reads them under another, as `pairs` lists them."""
 
 import random
 from pathlib import Path

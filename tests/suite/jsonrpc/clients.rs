@@ -42,7 +42,8 @@ async fn results_errors_and_events_come_typed_and_by_grant() {
     }
     drop(running);
     assert_eq!(events.next().await.unwrap_err().kind(), UnexpectedEof);
-    assert!(matches!(divide(2).await, Err(CallError::OutcomeUnknown(_))));
+    client.connection().closed().await;
+    assert!(matches!(divide(2).await, Err(CallError::NotSent(_))));
 }
 
 #[tokio::test]

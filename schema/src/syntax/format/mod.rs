@@ -213,7 +213,8 @@ impl Formatter {
         let mut is_first = true;
         for token in std::mem::take(&mut self.trivia) {
             if token.kind() == Kind::Space {
-                newlines += token.text().matches('\n').count();
+                // A comma may have stood between two runs of space, and then they make no blank line.
+                newlines = newlines.max(token.text().matches('\n').count());
                 continue;
             }
             let text = token.text().trim_end().to_owned();
