@@ -72,7 +72,8 @@ fn scatter(text: &str, dice: &mut Rng, comments_in: u32) -> String {
     for (at, token) in tokens(text).into_iter().enumerate() {
         let follows_docs =
             out.trim_end().rsplit('\n').next().unwrap().trim_start().starts_with("///");
-        if dice.u32(..comments_in) == 0 && !follows_docs && !out.ends_with('@') {
+        // An attribute that stands apart, on top of the next declaration, is an error.
+        if dice.u32(..comments_in) == 0 && !follows_docs && !out.ends_with('@') && token != "@" {
             out += &format!("{}// remark {at}\n", [" ", "\n", "\n\n"][dice.usize(..3)]);
         }
         let gaps = if token.starts_with('/') || follows_docs {

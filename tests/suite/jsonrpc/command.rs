@@ -33,7 +33,7 @@ fn is_described_and_called(server: Server<impl Service>) {
     call("open", "{}").success();
     at(&socket, &["watch", "--after", "0"]).fails(2, "`--after` means nothing");
     at(&socket, &["watch", "--classes", "change"]).fails(1, "there are: changed, whispered");
-    at(&socket, &["drive", "ping"]).fails(1, "is on `wire jsonrpc`");
+    at(&socket, &["drive", "ping"]).fails(1, "is not on `wire session`");
 
     let described = at(&socket, &["describe"]);
     for line in [
