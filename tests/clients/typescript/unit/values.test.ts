@@ -1,10 +1,10 @@
 import assert from "node:assert/strict";
 import { type TestContext, test } from "node:test";
 import { inspect } from "node:util";
-import * as names from "type-client";
 import * as prose from "prose-client";
 import * as recursion from "recursion-client";
 import * as shapes from "shapes-client";
+import * as names from "type-client";
 import { type Message, openSession, outcome, success } from "./support.js";
 
 const ALL: shapes.ShapesAllParams = {

@@ -283,13 +283,9 @@ async fn daemon_death(stage: &mut Stage) -> Verdict {
     stage.kill_daemon();
     stage.start_daemon()?;
     stage.transcript.note("it closes each connection at once");
-    stage.turned_away = Some(0);
+    stage.attempts_left = Some(ATTEMPTS);
     stage.watch(WHILE).await?;
-    let attempts = stage.turned_away.take().unwrap_or_default();
-    ensure(
-        attempts <= ATTEMPTS,
-        format!("the shell connected {attempts} times without backing off"),
-    )?;
+    stage.attempts_left = None;
     stage.kill_daemon();
     stage.watch(MOMENT * 2).await?;
     stage.user(&["see-disconnected"]).await?;

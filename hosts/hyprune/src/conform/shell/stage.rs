@@ -42,8 +42,8 @@ pub(super) struct Stage {
     pub(super) issuer: Arc<Mutex<Issuer>>,
     /// The shell may close its connection, or end.
     pub(super) may_leave: bool,
-    /// While this is set, each connection is counted and closed at once.
-    pub(super) turned_away: Option<usize>,
+    /// While this is set, each connection is closed at once, and the shell has so many attempts left.
+    pub(super) attempts_left: Option<usize>,
     /// What a pass leaves untried.
     pub(super) caveat: Option<&'static str>,
     pub(super) line: Option<Line>,
@@ -112,7 +112,7 @@ impl Stage {
             holds: Holds::default(),
             issuer,
             may_leave: false,
-            turned_away: None,
+            attempts_left: None,
             caveat: None,
             line: None,
             listener,
@@ -164,8 +164,9 @@ impl Stage {
                 arrival = arrival => self.take(arrival?).await?,
                 caller = caller => {
                     self.transcript.note("the shell connects");
-                    if let Some(count) = &mut self.turned_away {
-                        *count += 1;
+                    if let Some(left) = &mut self.attempts_left {
+                        ensure(*left > 0, "the shell keeps connecting without backing off")?;
+                        *left -= 1;
                         continue;
                     }
                     ensure(self.line.as_ref().is_none_or(|line| line.is_daemon_done || line.requests.is_empty()), "the shell made a second connection")?;
