@@ -1,6 +1,8 @@
 //! The encodings of `wire session`, and values in them.
 
 use std::fmt;
+use std::ops::{Deref, Range};
+use std::sync::Arc;
 
 use crate::Invalid;
 use crate::codec::{self, Codec, Reader};
@@ -38,11 +40,13 @@ impl Encoding {
     pub(crate) fn encode<C: Codec>(self, codec: C, value: &C::Value) -> Result<Body, Invalid> {
         let bytes = match self {
             Self::Json => codec::to_json(codec, value),
-            Self::Postcard => codec::to_postcard(codec, value, Vec::with_capacity(64)),
+            Self::Postcard => {
+                codec::to_postcard(codec, value, Vec::with_capacity(codec::FIRST_CAPACITY))
+            }
             #[cfg(feature = "protobuf")]
             Self::Protobuf => codec::to_protobuf(codec, value),
         };
-        Ok(Body { encoding: self, bytes: bytes? })
+        Ok(Body { encoding: self, bytes: bytes?.into() })
     }
 }
 
@@ -56,12 +60,74 @@ impl fmt::Display for Encoding {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Body {
     pub(crate) encoding: Encoding,
-    pub(crate) bytes: Vec<u8>,
+    pub(crate) bytes: Buffer,
+}
+
+/// From this size, sharing a body costs less than copying it.
+const SHARED_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Buffer {
+    Own(Vec<u8>),
+    Shared(Shared),
+}
+
+/// A part of a buffer that others hold too.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Shared(Arc<Vec<u8>>, Range<usize>);
+
+impl From<Vec<u8>> for Shared {
+    fn from(bytes: Vec<u8>) -> Self {
+        let whole = 0..bytes.len();
+        Self(Arc::new(bytes), whole)
+    }
+}
+
+impl Deref for Shared {
+    type Target = [u8];
+
+    fn deref(&self) -> &[u8] {
+        &self.0[self.1.clone()]
+    }
+}
+
+impl Default for Buffer {
+    fn default() -> Self {
+        Self::Own(Vec::new())
+    }
+}
+
+impl From<Vec<u8>> for Buffer {
+    #[inline]
+    fn from(bytes: Vec<u8>) -> Self {
+        if bytes.len() < SHARED_BYTES { Self::Own(bytes) } else { Self::Shared(bytes.into()) }
+    }
+}
+
+impl Deref for Buffer {
+    type Target = [u8];
+
+    #[inline]
+    fn deref(&self) -> &[u8] {
+        match self {
+            Self::Own(bytes) => bytes,
+            Self::Shared(bytes) => bytes,
+        }
+    }
+}
+
+impl Buffer {
+    pub(crate) fn into_vec(self) -> Vec<u8> {
+        match self {
+            Self::Own(bytes) => bytes,
+            Self::Shared(bytes) => bytes.to_vec(),
+        }
+    }
 }
 
 impl Body {
     pub(crate) fn json(text: impl Into<Vec<u8>>) -> Self {
-        Self { encoding: Encoding::Json, bytes: text.into() }
+        Self { encoding: Encoding::Json, bytes: text.into().into() }
     }
 
     pub(crate) fn view(&self) -> Result<View<'_>, Invalid> {
@@ -110,7 +176,19 @@ impl<'a> View<'a> {
 
     pub(crate) fn to_body(self) -> Body {
         let (encoding, bytes) = self.parts();
-        Body { encoding, bytes: bytes.to_vec() }
+        Body { encoding, bytes: bytes.to_vec().into() }
+    }
+
+    /// Shares `input`, which it lies in, if it fills enough of that to be worth keeping it all for.
+    pub(crate) fn to_body_within(self, input: &Arc<Vec<u8>>) -> Body {
+        let (encoding, bytes) = self.parts();
+        match bytes.first().and_then(|first| input.element_offset(first)) {
+            Some(start) if bytes.len() >= SHARED_BYTES.max(input.len() / 4) => Body {
+                encoding,
+                bytes: Buffer::Shared(Shared(Arc::clone(input), start..start + bytes.len())),
+            },
+            _ => self.to_body(),
+        }
     }
 
     pub(crate) fn decode<C: Codec>(self, codec: C, reader: Reader) -> Result<C::Value, Invalid> {

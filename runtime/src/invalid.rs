@@ -31,6 +31,7 @@ impl Display for Item {
 }
 
 impl Invalid {
+    #[cold]
     pub(crate) fn new(cause: impl Into<String>) -> Self {
         Self(Box::new(Details { path: Vec::new(), cause: shorten(cause.into()) }))
     }
@@ -56,6 +57,7 @@ impl Invalid {
         )
     }
 
+    #[cold]
     pub(crate) fn within(mut self, step: impl Display) -> Self {
         self.0.path.push(shorten(step.to_string()));
         self

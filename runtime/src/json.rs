@@ -81,7 +81,10 @@ fn scan(json: &str) -> impl Iterator<Item = (u8, bool)> {
 
 /// Whether any value lies more than `levels` below the outermost one.
 pub(crate) fn nests_deeper(json: &str, levels: usize) -> bool {
-    if memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(levels).is_none() {
+    // Each level takes two brackets.
+    if json.len() <= 2 * levels
+        || memchr::memchr2_iter(b'[', b'{', json.as_bytes()).nth(levels).is_none()
+    {
         return false;
     }
     let mut depth = 0_usize;

@@ -199,12 +199,14 @@ impl Module<'_> {
 
                 const LAYOUT: codec::Layout = #layout;
 
+                #[inline]
                 fn write<__W: codec::FieldWriter>(value: &#ty, #writer: &mut __W) -> #result<(), __W::Error> {
                     #all
                     #(#writes?;)*
                     #ok(())
                 }
 
+                #[inline]
                 fn read<'de, __R: codec::FieldReader<'de>>(fields: &mut __R) -> #result<#ty, __R::Error> {
                     #read
                 }

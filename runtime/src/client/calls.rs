@@ -1,5 +1,6 @@
 //! The handles on a call and on an operation.
 
+use std::borrow::Cow;
 use std::fmt;
 use std::future::poll_fn;
 use std::marker::PhantomData;
@@ -34,7 +35,7 @@ pub(super) struct Pending {
 impl Pending {
     pub(super) fn submit(
         connection: &Connection,
-        method: &str,
+        method: Cow<'static, str>,
         params: Result<Body, Invalid>,
         style: Style,
     ) -> Self {
@@ -49,13 +50,13 @@ impl Pending {
 
     fn typed<P: Codec>(
         (connection, protocol): Through<'_>,
-        method: &str,
+        method: &'static str,
         (params, codec): (&P::Value, P),
         style: Style,
     ) -> Self {
         let mut pending = Self::submit(
             connection,
-            method,
+            method.into(),
             connection.encoding_for(protocol).encode(codec, params),
             style,
         );
@@ -237,7 +238,7 @@ impl<T, E, I> fmt::Debug for Running<T, E, I> {
 /// What a generated client does for a method.
 pub fn call<P: Codec, T, E>(
     through: Through<'_>,
-    method: &str,
+    method: &'static str,
     params: (&P::Value, P),
     result: Decode<T>,
 ) -> Reply<T, E> {
@@ -247,7 +248,7 @@ pub fn call<P: Codec, T, E>(
 /// What a generated client does for an operation.
 pub fn start<P: Codec, T, E, I>(
     through: Through<'_>,
-    operation: &str,
+    operation: &'static str,
     params: (&P::Value, P),
     result: Decode<T>,
     item: Option<Decode<I>>,

@@ -119,7 +119,7 @@ impl Connection {
             (_, Ok(())) => Err(Invalid::new("a method's name has from 1 to 128 bytes")),
             (_, Err(error)) => Err(Invalid::from_serde(&error)),
         };
-        Pending::submit(self, method, checked, style)
+        Pending::submit(self, method.to_owned().into(), checked, style)
     }
 
     /// The next of the protocol's own notifications, or `None` once the session is over. The newest 256

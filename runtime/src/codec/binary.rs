@@ -7,10 +7,39 @@ use crate::Invalid;
 pub(crate) fn to_postcard<C: Codec>(
     codec: C,
     value: &C::Value,
-    out: Vec<u8>,
+    mut out: Vec<u8>,
 ) -> Result<Vec<u8>, Invalid> {
     let pass = Pass::new(Reader::Server);
-    postcard::to_io(&Writing(codec, value, &pass), out).map_err(|error| pass.explain(&error))
+    postcard::serialize_with_flavor(&Writing(codec, value, &pass), Appending(&mut out))
+        .map_err(|error| pass.explain(&error))?;
+    Ok(out)
+}
+
+/// postcard's own ways to add to a `Vec` go through `io::Write` or an iterator, and are slower.
+pub(crate) struct Appending<'a>(pub(crate) &'a mut Vec<u8>);
+
+impl postcard::ser_flavors::Flavor for Appending<'_> {
+    type Output = ();
+
+    #[inline]
+    fn try_push(&mut self, byte: u8) -> postcard::Result<()> {
+        self.0.push(byte);
+        Ok(())
+    }
+
+    #[inline]
+    fn try_extend(&mut self, bytes: &[u8]) -> postcard::Result<()> {
+        match bytes {
+            // Most numbers and lengths.
+            [byte] => self.0.push(*byte),
+            _ => self.0.extend_from_slice(bytes),
+        }
+        Ok(())
+    }
+
+    fn finalize(self) -> postcard::Result<()> {
+        Ok(())
+    }
 }
 
 /// Reads the value that `bytes` starts with. What follows it is ignored, as postcard itself does.

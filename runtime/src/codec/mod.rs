@@ -5,6 +5,7 @@
 //! gets the JSON mapping, and any other gets the positional one. Constraints hold in both directions.
 
 mod binary;
+mod bytes_in_json;
 mod choice;
 mod containers;
 mod pass;
@@ -24,7 +25,7 @@ use serde::{Deserializer, Serialize, Serializer, de, ser};
 pub use self::binary::Rest;
 #[cfg(feature = "messages")]
 pub(crate) use self::binary::from_postcard;
-pub(crate) use self::binary::{from_whole_postcard, to_postcard};
+pub(crate) use self::binary::{Appending, from_whole_postcard, to_postcard};
 pub use self::choice::{Choice, OneOf, Tagging, Variant, VariantReader, VariantWriter, Variants};
 pub use self::containers::{Array, Boxed, List, Map, Nullable};
 pub use self::pass::Pass;
@@ -35,6 +36,9 @@ pub(crate) use self::protobuf::{from_protobuf, to_protobuf};
 pub use self::record::{Empty, FieldReader, FieldWriter, Fields, Layout, Record, Tag};
 pub use self::scalars::*;
 use crate::Invalid;
+
+/// What an encoded value starts with, which spares most a second allocation.
+pub(crate) const FIRST_CAPACITY: usize = 112;
 
 /// Without its feature, protobuf asks nothing of a codec.
 #[cfg(not(feature = "protobuf"))]
@@ -295,15 +299,19 @@ pub enum Reader {
 
 /// Writes `value` as compact JSON.
 pub fn to_json<C: Codec>(codec: C, value: &C::Value) -> Result<Vec<u8>, Invalid> {
-    let (mut json, pass) = (Vec::with_capacity(64), Pass::new(Reader::Server));
-    let written = codec.encode(value, &mut serde_json::Serializer::new(&mut json), &pass);
+    let (mut json, pass) = (Vec::with_capacity(FIRST_CAPACITY), Pass::of_json(Reader::Server));
+    let written = codec.encode(
+        value,
+        &mut serde_json::Serializer::with_formatter(&mut json, bytes_in_json::Formatter),
+        &pass,
+    );
     written.map(|()| json).map_err(|error| pass.explain(&error))
 }
 
 /// Reads the value that `json` starts with. For a server nothing may follow it. A client is given the
 /// rest of a reply's line, so that a result need not be read once just to find its end.
 pub fn from_json<C: Codec>(codec: C, json: &str, reader: Reader) -> Result<C::Value, Invalid> {
-    let (mut input, pass) = (serde_json::Deserializer::from_str(json), Pass::new(reader));
+    let (mut input, pass) = (serde_json::Deserializer::from_str(json), Pass::of_json(reader));
     let value = codec.decode(&mut input, &pass).map_err(|error| pass.explain(&error))?;
     if reader == Reader::Server {
         input.end().map_err(|error| pass.explain(&error))?;

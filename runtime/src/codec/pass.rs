@@ -24,6 +24,8 @@ pub struct Pass {
     pub(super) reader: Cell<Reader>,
     /// A union's tag and variant, for the record that comes next to write or to skip.
     pub(super) tag: Cell<Option<(&'static str, &'static str)>>,
+    /// The format is this crate's own use of serde_json, and not whichever a user brings.
+    pub(super) is_own_json: bool,
     depth: Cell<u32>,
     /// In a binary encoding, the arrays and objects that JSON would have round this place, and the most that it may.
     nesting: (Cell<u32>, u32),
@@ -53,16 +55,19 @@ fn too_deep(levels: u32) -> Invalid {
 }
 
 impl Drop for Level<'_> {
+    #[inline]
     fn drop(&mut self) {
         self.0.set(self.0.get() - 1);
     }
 }
 
 impl Pass {
+    #[inline]
     pub(super) fn new(reader: Reader) -> Self {
         Self {
             reader: Cell::new(reader),
             tag: Cell::new(None),
+            is_own_json: false,
             depth: Cell::new(0),
             nesting: (Cell::new(0), u32::MAX),
             weightless: Cell::new(0),
@@ -71,12 +76,19 @@ impl Pass {
         }
     }
 
+    #[inline]
+    pub(super) fn of_json(reader: Reader) -> Self {
+        Self { is_own_json: true, ..Self::new(reader) }
+    }
+
     /// For a binary encoding of `wire session`, whose parameters may be as deep as in JSON.
+    #[inline]
     pub(super) fn on_session(reader: Reader) -> Self {
         let most = if reader == Reader::Server { PARAMS_DEPTH as u32 } else { u32::MAX };
         Self { nesting: (Cell::new(0), most), ..Self::new(reader) }
     }
 
+    #[inline]
     pub(super) fn is_strict(&self) -> bool {
         self.reader.get() == Reader::Server
     }

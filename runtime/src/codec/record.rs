@@ -204,6 +204,7 @@ struct Writer<'a, S> {
 impl<S: SerializeStruct> FieldWriter for Writer<'_, S> {
     type Error = S::Error;
 
+    #[inline]
     fn value<C: Codec>(
         &mut self,
         name: &'static str,
@@ -239,13 +240,28 @@ struct Keys<'a> {
     pass: &'a Pass,
 }
 
+/// For a short name, this is faster than the call of `memcmp` that `==` makes.
+#[inline]
+fn is_same(a: &str, b: &str) -> bool {
+    a.len() == b.len() && a.bytes().zip(b.bytes()).all(|(a, b)| a == b)
+}
+
 impl Keys<'_> {
     fn current(&self) -> &'static str {
         self.layout.fields[self.likely - 1]
     }
 
     /// `None` for a key whose value is to be skipped.
+    #[inline]
     fn find(&mut self, key: &str) -> Result<Option<usize>, Invalid> {
+        if self.layout.fields.get(self.likely).is_some_and(|likely| is_same(likely, key)) {
+            self.likely += 1;
+            return Ok(Some(self.likely - 1));
+        }
+        self.search(key)
+    }
+
+    fn search(&mut self, key: &str) -> Result<Option<usize>, Invalid> {
         let fields = self.layout.fields;
         if let Some(index) =
             (self.likely..fields.len()).chain(0..self.likely).find(|&index| fields[index] == key)
@@ -274,6 +290,7 @@ impl Keys<'_> {
 impl<'de> DeserializeSeed<'de> for &mut Keys<'_> {
     type Value = Option<usize>;
 
+    #[inline]
     fn deserialize<D: Deserializer<'de>>(self, input: D) -> Result<Option<usize>, D::Error> {
         input.deserialize_str(self)
     }
@@ -286,6 +303,7 @@ impl Visitor<'_> for &mut Keys<'_> {
         f.write_str("a field's name")
     }
 
+    #[inline]
     fn visit_str<E: de::Error>(self, key: &str) -> Result<Option<usize>, E> {
         self.find(key).map_err(|invalid| E::custom(self.pass.refuse(invalid)))
     }
@@ -299,6 +317,7 @@ struct ByName<'a, A> {
 impl<'de, A: MapAccess<'de>> FieldReader<'de> for ByName<'_, A> {
     type Error = A::Error;
 
+    #[inline]
     fn next(&mut self) -> Result<Option<usize>, A::Error> {
         loop {
             match self.input.next_key_seed(&mut self.keys)? {
@@ -309,6 +328,7 @@ impl<'de, A: MapAccess<'de>> FieldReader<'de> for ByName<'_, A> {
         }
     }
 
+    #[inline]
     fn value<C: Codec>(&mut self, slot: &mut Option<C::Value>, codec: C) -> Result<(), A::Error> {
         let pass = self.keys.pass;
         let read = if slot.is_some() {
@@ -320,6 +340,7 @@ impl<'de, A: MapAccess<'de>> FieldReader<'de> for ByName<'_, A> {
         Ok(())
     }
 
+    #[inline]
     fn required<T>(&self, name: &'static str, slot: Option<T>) -> Result<T, A::Error> {
         slot.ok_or_else(|| missing(name, self.keys.pass))
     }
@@ -336,7 +357,9 @@ struct ByPosition<'a, A> {
     pass: &'a Pass,
 }
 
+// Inlined whole, the generated loop over the fields becomes straight code.
 impl<'de, A: SeqAccess<'de>> ByPosition<'_, A> {
+    #[inline(always)]
     fn element<C: Codec>(&mut self, codec: C) -> Result<C::Value, A::Error> {
         let (name, pass) = (self.names[self.taken - 1], self.pass);
         let element = self
@@ -350,15 +373,18 @@ impl<'de, A: SeqAccess<'de>> ByPosition<'_, A> {
 impl<'de, A: SeqAccess<'de>> FieldReader<'de> for ByPosition<'_, A> {
     type Error = A::Error;
 
+    #[inline(always)]
     fn next(&mut self) -> Result<Option<usize>, A::Error> {
         self.taken += 1;
         Ok((self.taken <= self.names.len()).then(|| self.taken - 1))
     }
 
+    #[inline(always)]
     fn value<C: Codec>(&mut self, slot: &mut Option<C::Value>, codec: C) -> Result<(), A::Error> {
         self.element(codec).map(|value| *slot = Some(value))
     }
 
+    #[inline(always)]
     fn optional<C: Codec>(
         &mut self,
         slot: &mut Option<C::Value>,
@@ -367,6 +393,7 @@ impl<'de, A: SeqAccess<'de>> FieldReader<'de> for ByPosition<'_, A> {
         self.element(Nullable(codec)).map(|value| *slot = value)
     }
 
+    #[inline(always)]
     fn required<T>(&self, name: &'static str, slot: Option<T>) -> Result<T, A::Error> {
         slot.ok_or_else(|| missing(name, self.pass))
     }

@@ -4,12 +4,11 @@ use std::fmt::{self, Formatter};
 use std::marker::PhantomData;
 use std::str::FromStr;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use serde::de::{self, Unexpected, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::value::RawValue;
 
-use super::{Codec, Pass};
+use super::{Codec, Pass, bytes_in_json};
 use crate::{Invalid, Json};
 
 const MAX_SAFE_INTEGER: i128 = (1 << 53) - 1;
@@ -23,10 +22,12 @@ macro_rules! plain {
         impl Codec for $codec {
             type Value = $value;
 
+            #[inline]
             fn encode<S: Serializer>(self, value: &$value, out: S, _: &Pass) -> Result<S::Ok, S::Error> {
                 value.serialize(out)
             }
 
+            #[inline]
             fn decode<'de, D: Deserializer<'de>>(self, input: D, _: &Pass) -> Result<$value, D::Error> {
                 <$value>::deserialize(input)
             }
@@ -45,6 +46,7 @@ macro_rules! wide {
         impl Codec for $decimal {
             type Value = $value;
 
+            #[inline]
             fn encode<S: Serializer>(self, value: &$value, out: S, _: &Pass) -> Result<S::Ok, S::Error> {
                 if out.is_human_readable() {
                     out.serialize_str(itoa::Buffer::new().format(*value))
@@ -53,6 +55,7 @@ macro_rules! wide {
                 }
             }
 
+            #[inline]
             fn decode<'de, D: Deserializer<'de>>(self, input: D, _: &Pass) -> Result<$value, D::Error> {
                 if input.is_human_readable() {
                     input.deserialize_str(Decimal(PhantomData))
@@ -69,11 +72,13 @@ macro_rules! wide {
         impl Codec for $number {
             type Value = $value;
 
+            #[inline]
             fn encode<S: Serializer>(self, value: &$value, out: S, pass: &Pass) -> Result<S::Ok, S::Error> {
                 self.validate(value).map_err(|invalid| ser::Error::custom(pass.refuse(invalid)))?;
                 value.serialize(out)
             }
 
+            #[inline]
             fn decode<'de, D: Deserializer<'de>>(self, input: D, pass: &Pass) -> Result<$value, D::Error> {
                 let value = <$value>::deserialize(input)?;
                 self.validate(&value).map_err(|invalid| de::Error::custom(pass.refuse(invalid)))?;
@@ -122,6 +127,7 @@ macro_rules! real {
         impl Codec for $codec {
             type Value = $value;
 
+            #[inline]
             fn encode<S: Serializer>(self, value: &$value, out: S, pass: &Pass) -> Result<S::Ok, S::Error> {
                 if out.is_human_readable() && !value.is_finite() {
                     return Err(ser::Error::custom(pass.refuse(Invalid::new("is not finite, and JSON cannot carry that"))));
@@ -129,6 +135,7 @@ macro_rules! real {
                 value.serialize(out)
             }
 
+            #[inline]
             fn decode<'de, D: Deserializer<'de>>(self, input: D, pass: &Pass) -> Result<$value, D::Error> {
                 let must_be_finite = input.is_human_readable();
                 match <$value>::deserialize(input)? {
@@ -151,19 +158,24 @@ pub struct Bytes;
 impl Codec for Bytes {
     type Value = Vec<u8>;
 
-    fn encode<S: Serializer>(self, value: &Vec<u8>, out: S, _: &Pass) -> Result<S::Ok, S::Error> {
-        if out.is_human_readable() {
-            out.serialize_str(&BASE64_STANDARD.encode(value))
-        } else {
-            out.serialize_bytes(value)
+    fn encode<S: Serializer>(
+        self,
+        value: &Vec<u8>,
+        out: S,
+        pass: &Pass,
+    ) -> Result<S::Ok, S::Error> {
+        match out.is_human_readable() && !pass.is_own_json {
+            true => out.serialize_str(&bytes_in_json::encode(value)),
+            false => out.serialize_bytes(value),
         }
     }
 
-    fn decode<'de, D: Deserializer<'de>>(self, input: D, _: &Pass) -> Result<Vec<u8>, D::Error> {
-        if input.is_human_readable() {
-            input.deserialize_str(self)
-        } else {
-            input.deserialize_byte_buf(self)
+    fn decode<'de, D: Deserializer<'de>>(self, input: D, pass: &Pass) -> Result<Vec<u8>, D::Error> {
+        match input.is_human_readable() {
+            // serde_json finds the end of bytes faster than that of text, and the decoder refuses all that it lets by.
+            true if pass.is_own_json => input.deserialize_bytes(Base64),
+            true => input.deserialize_str(Base64),
+            false => input.deserialize_byte_buf(self),
         }
     }
 }
@@ -172,11 +184,7 @@ impl Visitor<'_> for Bytes {
     type Value = Vec<u8>;
 
     fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
-        f.write_str("bytes as padded base64 in quotes")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<u8>, E> {
-        BASE64_STANDARD.decode(text).map_err(|_| E::custom("is not padded standard base64"))
+        f.write_str("bytes")
     }
 
     fn visit_bytes<E: de::Error>(self, bytes: &[u8]) -> Result<Vec<u8>, E> {
@@ -185,6 +193,24 @@ impl Visitor<'_> for Bytes {
 
     fn visit_byte_buf<E: de::Error>(self, bytes: Vec<u8>) -> Result<Vec<u8>, E> {
         Ok(bytes)
+    }
+}
+
+struct Base64;
+
+impl Visitor<'_> for Base64 {
+    type Value = Vec<u8>;
+
+    fn expecting(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        f.write_str("bytes as padded base64 in quotes")
+    }
+
+    fn visit_str<E: de::Error>(self, text: &str) -> Result<Vec<u8>, E> {
+        self.visit_bytes(text.as_bytes())
+    }
+
+    fn visit_bytes<E: de::Error>(self, text: &[u8]) -> Result<Vec<u8>, E> {
+        bytes_in_json::decode(text).map_err(|_| E::custom("is not padded standard base64"))
     }
 }
 

@@ -21,6 +21,7 @@ use crate::session::{
 };
 use crate::state::streams::{Delivery, Outlet};
 use crate::wire::lines::{Lines, TooLong};
+use crate::wire::output::Output;
 use crate::wire::preface::{Preface, agreement};
 use crate::wire::request::{self, Envelope, Rejection};
 use crate::wire::write::Format;
@@ -123,7 +124,7 @@ impl Connection {
         self.peer.one_liner().map_or(limits.write, |_| limits.idle_line.max(limits.write))
     }
 
-    pub(crate) fn take_output(&mut self, empty: &mut Vec<u8>) {
+    pub(crate) fn take_output(&mut self, empty: &mut Output) {
         self.peer.link.take_output(empty);
         // A one-liner sends no acknowledgements or keepalives. That it takes its output stands for both.
         if let Some(caller) = self.peer.one_liner().filter(|_| !empty.is_empty()) {
@@ -338,7 +339,7 @@ impl Drop for Peer {
     fn drop(&mut self) {
         let Self { shared, link, caller, .. } = self;
         link.close();
-        link.take_output(&mut Vec::new());
+        link.take_output(&mut Output::default());
         let mut pool = lock(&shared.pool);
         pool.pending.retain(|(other, _)| other != link);
         pool.greeted.retain(|(other, _)| other != link);

@@ -10,6 +10,7 @@ use tokio::sync::Notify;
 use crate::lock;
 use crate::state::limits::Limits;
 use crate::state::streams::Outlet;
+use crate::wire::output::Output;
 use crate::wire::write::{Format, Writer};
 
 /// With this much waiting, a connection takes no more requests until the peer has read some.
@@ -35,7 +36,7 @@ struct Inner {
 #[derive(Default)]
 struct Outbox {
     format: Format,
-    bytes: Vec<u8>,
+    bytes: Output,
     lines: usize,
     streams_ready: bool,
     /// Nothing more is taken. What is here still goes out.
@@ -116,7 +117,7 @@ impl Link {
     }
 
     /// Trades an empty buffer for the queued lines.
-    pub(super) fn take_output(&self, empty: &mut Vec<u8>) {
+    pub(super) fn take_output(&self, empty: &mut Output) {
         let mut outbox = lock(&self.0.outbox);
         outbox.lines = 0;
         std::mem::swap(&mut outbox.bytes, empty);

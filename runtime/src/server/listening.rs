@@ -53,6 +53,13 @@ impl Listening {
         move || shared.counters()
     }
 
+    /// Waits until a client has connected, and leaves it waiting to be served. With this, a program can put
+    /// off work that only clients need.
+    pub async fn until_client(&self) -> Result<(), StartError> {
+        let waited = self.listener.until_client().await;
+        waited.map_err(|error| StartError::new(format!("cannot listen: {error}")))
+    }
+
     /// Serves on the current tokio runtime until `stop` completes.
     ///
     /// It then removes its files, sends `sys.shutdown`, cancels operations, and gives handlers two

@@ -183,8 +183,9 @@ impl Routes {
         let job = self.services[service].prepare(Request { index, params, call })?;
         let Some(call) = caller else { return Ok(job) };
         let Job { future, signal } = job;
-        let completed =
-            async move { future.await.map(|result| Body::json(complete(&call, result.bytes))) };
+        let completed = async move {
+            future.await.map(|result| Body::json(complete(&call, result.bytes.into_vec())))
+        };
         Ok(Job { future: Box::pin(completed), signal })
     }
 

@@ -171,9 +171,11 @@ pub(super) fn operation_state(result: &Encoded) -> OperationState {
 pub(super) fn result_and_error(result: &Encoded) -> (Json, Option<Fault>) {
     match result {
         Ok(Body { encoding: Encoding::Json, bytes }) => {
-            (Json::from_bytes(bytes.clone()).unwrap_or_default(), None)
+            (Json::from_bytes(bytes.to_vec()).unwrap_or_default(), None)
         }
-        Ok(Body { bytes, .. }) => (Json::encode(codec::Bytes, bytes).unwrap_or_default(), None),
+        Ok(Body { bytes, .. }) => {
+            (Json::encode(codec::Bytes, &bytes.to_vec()).unwrap_or_default(), None)
+        }
         Err(fault) => (Json::default(), Some(Fault::clone(fault))),
     }
 }

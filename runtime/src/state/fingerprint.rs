@@ -10,7 +10,8 @@ use crate::Encoding;
 use crate::encoding::View;
 use crate::json::Key;
 
-const KEPT_BYTES: usize = 160;
+/// With this, a fingerprint has 128 bytes. A larger one is moved by `memmove`, which was a tenth of a small call.
+const KEPT_BYTES: usize = 125;
 
 pub(crate) enum Fingerprint {
     Kept { bytes: [u8; KEPT_BYTES], method: u8, len: u8, encoding: Encoding },
@@ -19,6 +20,7 @@ pub(crate) enum Fingerprint {
 
 impl Fingerprint {
     /// JSON must be valid, and of bounded depth.
+    #[inline]
     pub(crate) fn new(method: &str, params: Option<View<'_>>) -> Self {
         let (encoding, params) = params.unwrap_or(View::Json("")).parts();
         let (method, len) = (method.as_bytes(), method.len() + params.len());

@@ -82,6 +82,7 @@ impl<R> Ledger<R> {
     }
 
     /// Nearly every search is for the newest entry or the oldest.
+    #[inline]
     fn position(&self, id: u64) -> Option<usize> {
         match (self.entries.front()?.id, self.entries.back()?.id) {
             (_, newest) if newest == id => Some(self.entries.len() - 1),
@@ -120,6 +121,7 @@ impl<R> Ledger<R> {
     }
 
     /// Uses up the next ID.
+    #[inline]
     pub(crate) fn admit(&mut self, fingerprint: Fingerprint, accepted: Stamp, running: R) {
         self.entries.push_back(Entry {
             id: self.next_id,
@@ -151,11 +153,10 @@ impl<R> Ledger<R> {
             else {
                 break;
             };
-            if let Some(Entry { progress: Progress::Finished(outcome), .. }) =
-                self.entries.remove(at)
-            {
+            if let Progress::Finished(outcome) = &self.entries[at].progress {
                 self.bytes -= ENTRY_BYTES + outcome.bytes();
             }
+            self.entries.drain(at..=at);
         }
     }
 }

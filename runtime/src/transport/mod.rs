@@ -7,6 +7,8 @@ mod endpoint;
 mod inherited;
 pub(crate) mod pump;
 #[cfg(unix)]
+mod stream;
+#[cfg(unix)]
 mod takeover;
 #[cfg(unix)]
 mod unix;
@@ -21,7 +23,9 @@ use tokio::io::{AsyncRead, AsyncWrite};
 pub use self::directory::running_servers;
 pub use self::endpoint::Endpoint;
 #[cfg(unix)]
-pub(crate) use self::unix::{Acceptor, Listener, Stream, connect, open_token, stop_signal};
+pub(crate) use self::stream::Stream;
+#[cfg(unix)]
+pub(crate) use self::unix::{Acceptor, Listener, connect, open_token, stop_signal};
 #[cfg(not(unix))]
 pub use self::unsupported::running_servers;
 #[cfg(not(unix))]

@@ -1,6 +1,6 @@
 //! Moving bytes between a stream and a state machine. The server and the client both use it.
 
-use std::io;
+use std::io::{self, IoSlice};
 use std::pin::Pin;
 use std::task::{Context, Poll, ready};
 use std::time::Instant;
@@ -9,9 +9,13 @@ use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 use tokio::time::Sleep;
 
 use crate::wire::lines::Lines;
+use crate::wire::output::Output;
 
 /// A write buffer larger than this is given back once it is no longer needed.
 const STEADY_CAPACITY: usize = 512 << 10;
+
+/// Pieces of output in one write.
+const PIECES: usize = 8;
 
 /// tokio's clock, which a test can pause.
 pub(crate) fn now() -> Instant {
@@ -20,7 +24,7 @@ pub(crate) fn now() -> Instant {
 
 pub(crate) struct Pump<'a, S> {
     stream: Pin<&'a mut S>,
-    output: Vec<u8>,
+    output: Output,
     written: usize,
     stalled_since: Option<Instant>,
     /// A stream such as stdout holds bytes back until it is flushed.
@@ -29,7 +33,13 @@ pub(crate) struct Pump<'a, S> {
 
 impl<'a, S: AsyncRead + AsyncWrite> Pump<'a, S> {
     pub(crate) fn new(stream: Pin<&'a mut S>) -> Self {
-        Self { stream, output: Vec::new(), written: 0, stalled_since: None, needs_flush: false }
+        Self {
+            stream,
+            output: Output::default(),
+            written: 0,
+            stalled_since: None,
+            needs_flush: false,
+        }
     }
 
     /// Reads once. A count of 0 is the end of the stream.
@@ -50,13 +60,13 @@ impl<'a, S: AsyncRead + AsyncWrite> Pump<'a, S> {
         &mut self,
         cx: &mut Context<'_>,
         now: Instant,
-        mut refill: impl FnMut(&mut Vec<u8>),
+        mut refill: impl FnMut(&mut Output),
     ) -> Poll<io::Result<bool>> {
         let mut wrote = false;
         loop {
             if self.written == self.output.len() {
                 if self.written > 0 && self.written < STEADY_CAPACITY {
-                    self.output.shrink_to(STEADY_CAPACITY);
+                    self.output.own.shrink_to(STEADY_CAPACITY);
                 }
                 self.output.clear();
                 self.written = 0;
@@ -71,12 +81,21 @@ impl<'a, S: AsyncRead + AsyncWrite> Pump<'a, S> {
                 }
             }
             self.stalled_since.get_or_insert(now);
-            match ready!(self.stream.as_mut().poll_write(cx, &self.output[self.written..]))? {
+            match ready!(self.poll_write(cx))? {
                 0 => return Poll::Ready(Err(io::ErrorKind::WriteZero.into())),
                 count => self.written += count,
             }
             (self.stalled_since, self.needs_flush, wrote) = (None, true, true);
         }
+    }
+
+    fn poll_write(&mut self, cx: &mut Context<'_>) -> Poll<io::Result<usize>> {
+        if self.output.len() == self.output.own.len() {
+            return self.stream.as_mut().poll_write(cx, &self.output.own[self.written..]);
+        }
+        let pieces =
+            Vec::from_iter(self.output.pieces(self.written).take(PIECES).map(IoSlice::new));
+        self.stream.as_mut().poll_write_vectored(cx, &pieces)
     }
 
     /// Since when a write has been waiting with no progress.

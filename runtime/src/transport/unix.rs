@@ -3,6 +3,7 @@
 use std::fs::{self, DirBuilder, OpenOptions, Permissions};
 use std::future::poll_fn;
 use std::io::{self, Write};
+use std::os::fd::OwnedFd;
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net;
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ use rustix::net::{AddressFamily, SocketAddrUnix, SocketType};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
 
+use super::Stream;
 use super::endpoint::{Endpoint, Given, Place, Sharing};
 use super::{directory, token_path};
 use crate::{Credentials, Registry, StartError};
@@ -22,8 +24,6 @@ use crate::{Credentials, Registry, StartError};
 const PATH_BYTES: usize =
     if cfg!(any(target_os = "linux", target_os = "android")) { 107 } else { 103 };
 const BACKLOG: i32 = 1024;
-
-pub(crate) type Stream = UnixStream;
 
 pub(super) fn own_user() -> u32 {
     rustix::process::geteuid().as_raw()
@@ -243,6 +243,13 @@ impl Listener {
         &self.path
     }
 
+    pub(crate) async fn until_client(&self) -> io::Result<()> {
+        // tokio can wait on a stream without reading, but not on a listener without accepting.
+        let copy = net::UnixStream::from(OwnedFd::from(self.listener.try_clone()?));
+        copy.set_nonblocking(true)?;
+        UnixStream::from_std(copy)?.readable().await
+    }
+
     /// Hands the socket to the current runtime.
     pub(crate) fn start(self) -> Result<Acceptor, StartError> {
         let listener = self
@@ -276,13 +283,16 @@ pub(crate) struct Acceptor {
 
 impl Acceptor {
     /// The next connection. Unless a policy is to decide, those of other users are dropped unanswered.
-    pub(crate) async fn accept(&self) -> io::Result<(UnixStream, Credentials)> {
+    pub(crate) async fn accept(&self) -> io::Result<(Stream, Credentials)> {
         loop {
             let (stream, _) = self.listener.accept().await?;
             match stream.peer_cred() {
                 Ok(peer) if self.has_policy || peer.uid() == own_user() => {
                     let pid = peer.pid().and_then(|pid| pid.try_into().ok());
-                    return Ok((stream, Credentials { uid: peer.uid(), gid: peer.gid(), pid }));
+                    return Ok((
+                        Stream::new(stream)?,
+                        Credentials { uid: peer.uid(), gid: peer.gid(), pid },
+                    ));
                 }
                 peer => tracing::warn!(
                     user = peer.ok().map(|peer| peer.uid()),
@@ -293,9 +303,9 @@ impl Acceptor {
     }
 }
 
-pub(crate) async fn connect(socket: &Path) -> io::Result<UnixStream> {
+pub(crate) async fn connect(socket: &Path) -> io::Result<Stream> {
     check_length(socket).map_err(|cause| io::Error::new(io::ErrorKind::InvalidInput, cause))?;
-    UnixStream::connect(socket).await
+    Stream::new(UnixStream::connect(socket).await?)
 }
 
 /// Whether it is certain that nothing listens at `socket`. No byte is sent, and a server whose backlog is

@@ -38,6 +38,10 @@ impl Listener {
         match *self {}
     }
 
+    pub(crate) async fn until_client(&self) -> io::Result<()> {
+        match *self {}
+    }
+
     pub(crate) fn start(self) -> Result<Acceptor, StartError> {
         match self {}
     }

@@ -1,5 +1,6 @@
 //! The envelope of the binary encodings. Both sides send the same one, after a count of its bytes.
 
+use crate::codec::Appending;
 use crate::encoding::View;
 use crate::{Encoding, Invalid};
 
@@ -42,7 +43,8 @@ impl<'a> Frame<'a> {
         View::new(if self.is_json { Encoding::Json } else { encoding }, self.body)
     }
 
-    pub(crate) fn write(&self, encoding: Encoding, out: &mut Vec<u8>) {
+    /// Writes all that comes before the bytes of its body.
+    pub(crate) fn write_head(&self, encoding: Encoding, out: &mut Vec<u8>) {
         let start = out.len();
         out.extend_from_slice(&[0; COUNT_BYTES]);
         match encoding {
@@ -51,7 +53,8 @@ impl<'a> Frame<'a> {
             _ => self.write_postcard(out),
         }
         // A frame too large to count is also over any limit, so its reader refuses it.
-        let count = u32::try_from(out.len() - start - COUNT_BYTES).unwrap_or(u32::MAX);
+        let count =
+            u32::try_from(out.len() - start - COUNT_BYTES + self.body.len()).unwrap_or(u32::MAX);
         out[start..start + COUNT_BYTES].copy_from_slice(&count.to_le_bytes());
     }
 
@@ -66,9 +69,10 @@ impl<'a> Frame<'a> {
     fn write_postcard(&self, out: &mut Vec<u8>) {
         let Self { kind, id, method, cut, stamp, is_json, body } = *self;
         // Writing to memory cannot fail.
-        let _ =
-            postcard::to_io(&(kind as u32, id, method, cut, stamp, is_json, body.len()), &mut *out);
-        out.extend_from_slice(body);
+        let _ = postcard::serialize_with_flavor(
+            &(kind as u32, id, method, cut, stamp, is_json, body.len()),
+            Appending(out),
+        );
     }
 
     fn read_postcard(bytes: &'a [u8]) -> Result<Self, Invalid> {
@@ -84,6 +88,8 @@ impl<'a> Frame<'a> {
 #[cfg(feature = "protobuf")]
 impl<'a> Frame<'a> {
     fn write_protobuf(&self, out: &mut Vec<u8>) {
+        use prost::encoding::{WireType, encode_key, encode_varint};
+
         use crate::codec::protobuf::Field::{Bytes, Varint};
 
         let fields = [
@@ -93,10 +99,13 @@ impl<'a> Frame<'a> {
             Varint(self.cut),
             Bytes(self.stamp.as_bytes()),
             Varint(self.is_json.into()),
-            Bytes(self.body),
         ];
         let set = (1..).zip(fields).filter(|(_, field)| !matches!(field, Varint(0) | Bytes([])));
         set.for_each(|(tag, field)| field.write(tag, out));
+        if !self.body.is_empty() {
+            encode_key(7, WireType::LengthDelimited, out);
+            encode_varint(self.body.len() as u64, out);
+        }
     }
 
     fn read_protobuf(bytes: &'a [u8]) -> Result<Self, Invalid> {

@@ -1,5 +1,7 @@
 //! Splitting a byte stream into lines or counted frames, in one buffer that is used over and over.
 
+use std::sync::Arc;
+
 use super::frame::COUNT_BYTES;
 
 const FIRST_CAPACITY: usize = 1 << 10;
@@ -12,7 +14,9 @@ pub(crate) struct TooLong;
 
 #[derive(Default)]
 pub(crate) struct Lines {
-    buffer: Vec<u8>,
+    buffer: Arc<Vec<u8>>,
+    /// An earlier buffer that a long line was lent from. It is used again once that has been dropped.
+    lent: Option<Arc<Vec<u8>>>,
     start: usize,
     /// No newline lies between `start` and here.
     searched: usize,
@@ -25,18 +29,30 @@ impl Lines {
     /// the limit.
     pub(crate) fn spare(&mut self) -> &mut [u8] {
         let was_full = self.end == self.buffer.len();
+        let (unread, size) = (self.start..self.end, self.buffer.len());
+        if Arc::strong_count(&self.buffer) > 1 {
+            let free = self.lent.take().and_then(Arc::into_inner).filter(|free| free.len() >= size);
+            let mut next = free.unwrap_or_else(|| vec![0; size]);
+            next[unread.clone()].copy_from_slice(&self.buffer[unread.clone()]);
+            self.lent = Some(std::mem::replace(&mut self.buffer, Arc::new(next)));
+        }
+        let buffer = Arc::make_mut(&mut self.buffer);
         if self.start > 0 {
-            self.buffer.copy_within(self.start..self.end, 0);
+            buffer.copy_within(unread, 0);
             (self.searched, self.end) = (self.searched - self.start, self.end - self.start);
             self.start = 0;
         }
-        let size = self.buffer.len();
-        if self.end == size || (was_full && size < STEADY_CAPACITY) {
-            self.buffer.resize((2 * size).max(FIRST_CAPACITY), 0);
+        if self.end == buffer.len() || (was_full && size < STEADY_CAPACITY) {
+            buffer.resize((2 * buffer.len()).max(FIRST_CAPACITY), 0);
         } else if self.end == 0 && size > STEADY_CAPACITY && !self.last_was_long {
-            self.buffer = vec![0; STEADY_CAPACITY];
+            (*buffer, self.lent) = (vec![0; STEADY_CAPACITY], None);
         }
-        &mut self.buffer[self.end..]
+        &mut buffer[self.end..]
+    }
+
+    /// What the lines lie in, for one that is to outlive the next read without being copied.
+    pub(crate) fn buffer(&self) -> Arc<Vec<u8>> {
+        Arc::clone(&self.buffer)
     }
 
     pub(crate) fn filled(&mut self, count: usize) {

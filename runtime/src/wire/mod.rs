@@ -2,6 +2,7 @@
 
 pub(crate) mod frame;
 pub(crate) mod lines;
+pub(crate) mod output;
 pub(crate) mod preface;
 pub(crate) mod reply;
 pub(crate) mod request;
@@ -18,4 +19,12 @@ pub(crate) const HELLO: &str = "sys.hello";
 
 pub(crate) fn operation_id(instance: &str, session: &str, id: u64) -> String {
     format!("{instance}/{session}/{id}")
+}
+
+/// Takes a whole number from the start of `text`, if it has no leading zero.
+#[inline]
+fn take_number(text: &mut &str) -> Option<u64> {
+    let (digits, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_digit).count());
+    *text = rest;
+    crate::codec::canonical(digits)
 }

@@ -8,6 +8,7 @@ use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde_json::value::RawValue;
 
 use super::frame::{Frame, Kind};
+use super::take_number;
 use crate::codec::{self, Reader, canonical, named};
 use crate::encoding::View;
 use crate::json::Key;
@@ -49,13 +50,14 @@ struct Parts<'a> {
 
 /// A success in the order that servers write it. Its result is left unread, with the rest of the line.
 fn usual_success(line: &str) -> Option<Message<'_>> {
-    let (version, rest) = line.strip_prefix(r#"{"v":"#)?.split_once(',')?;
-    let (id, rest) = rest.strip_prefix(r#""id":""#)?.split_once('"')?;
-    let result = rest.strip_prefix(r#","ok":true,"result":"#)?;
+    let mut rest = line.strip_prefix(r#"{"v":"#)?;
+    let version = take_number(&mut rest)?.try_into().ok()?;
+    rest = rest.strip_prefix(r#","id":""#)?;
+    let id = Some(take_number(&mut rest)?);
     Some(Message::Response {
-        version: canonical(version)?,
-        id: Some(canonical(id)?),
-        outcome: Ok(View::Json(result)),
+        version,
+        id,
+        outcome: Ok(View::Json(rest.strip_prefix(r#"","ok":true,"result":"#)?)),
     })
 }
 

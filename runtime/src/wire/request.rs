@@ -6,8 +6,8 @@
 
 use std::borrow::Cow;
 
-use super::PARAMS_DEPTH;
 use super::frame::{Frame, Kind};
+use super::{PARAMS_DEPTH, take_number};
 use crate::Encoding;
 use crate::codec::canonical;
 use crate::encoding::View;
@@ -32,6 +32,26 @@ pub(crate) enum Rejection {
 const SPACE: [char; 3] = [' ', '\t', '\r'];
 
 pub(crate) fn guess(line: &str, version: u32) -> Option<Envelope<'_>> {
+    let (v, envelope) = in_usual_form(line).or_else(|| in_any_order(line))?;
+    let is_too_deep =
+        matches!(envelope.params, Some(View::Json(params)) if nests_deeper(params, PARAMS_DEPTH));
+    (v == version && !envelope.method.is_empty() && !is_too_deep).then_some(envelope)
+}
+
+/// A request as the generated clients write it.
+fn in_usual_form(line: &str) -> Option<(u32, Envelope<'_>)> {
+    let mut rest = line.strip_prefix(r#"{"v":"#)?.strip_suffix('}')?;
+    let v = take_number(&mut rest)?.try_into().ok()?;
+    rest = rest.strip_prefix(r#","id":""#)?;
+    let id = take_number(&mut rest).filter(|&id| id != 0)?;
+    rest = rest.strip_prefix(r#"","method":"#)?;
+    let method = plain_text(&mut rest)?.into();
+    let params = rest.strip_prefix(r#","params":"#)?;
+    let envelope = Envelope { id: Some(id), method, params: Some(View::Json(params)) };
+    (params.starts_with('{') && params.ends_with('}')).then_some((v, envelope))
+}
+
+fn in_any_order(line: &str) -> Option<(u32, Envelope<'_>)> {
     let mut rest = line.trim_end_matches(SPACE).strip_suffix('}')?.trim_end_matches(SPACE);
     let (mut v, mut id, mut method, mut params) = (None, None, None, None);
     let mut before = '{';
@@ -41,12 +61,7 @@ pub(crate) fn guess(line: &str, version: u32) -> Option<Envelope<'_>> {
         let key = plain_text(&mut rest)?;
         skip(&mut rest, ':')?;
         let repeated = match key {
-            "v" => {
-                let (digits, after) =
-                    rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
-                rest = after;
-                v.replace(canonical::<u32>(digits)?).is_some()
-            }
+            "v" => v.replace(take_number(&mut rest)?.try_into().ok()?).is_some(),
             "id" => id.replace(request_id(plain_text(&mut rest)?)?).is_some(),
             "method" => method.replace(plain_text(&mut rest)?).is_some(),
             "params" if rest.starts_with('{') => {
@@ -58,13 +73,7 @@ pub(crate) fn guess(line: &str, version: u32) -> Option<Envelope<'_>> {
             return None;
         }
     }
-    let is_sound =
-        v? == version && !params.is_some_and(|params| nests_deeper(params, PARAMS_DEPTH));
-    is_sound.then_some(Envelope {
-        id,
-        method: method.filter(|name| !name.is_empty())?.into(),
-        params: params.map(View::Json),
-    })
+    Some((v?, Envelope { id, method: method?.into(), params: params.map(View::Json) }))
 }
 
 fn skip(rest: &mut &str, symbol: char) -> Option<()> {

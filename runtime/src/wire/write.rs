@@ -1,6 +1,7 @@
 //! Writing envelopes round values that are already encoded: lines of JSON, or binary frames.
 
 use super::frame::{Frame, Kind};
+use super::output::Output;
 use crate::codec::{self, Data, named};
 use crate::encoding::Body;
 use crate::session::{Fault, OpItemNotification, OperationId};
@@ -23,12 +24,13 @@ impl Format {
 
     /// Encodes one of the wire's own values. A protocol that adds fields to those has them as JSON.
     pub(crate) fn built_in<T: Data>(self, value: &T, added: &Fields) -> Body {
-        let mut body = self
+        let Body { encoding, bytes } = self
             .unasked
             .encode(named(), value)
             .unwrap_or_else(|invalid| Body::json(unfit(&invalid)));
-        append_fields(&mut body.bytes, 1, added);
-        body
+        let mut bytes = bytes.into_vec();
+        append_fields(&mut bytes, 1, added);
+        Body { encoding, bytes: bytes.into() }
     }
 }
 
@@ -44,7 +46,7 @@ fn unfit(invalid: &crate::Invalid) -> Vec<u8> {
 
 /// Appends messages to a buffer.
 pub(crate) struct Writer<'a> {
-    pub(crate) out: &'a mut Vec<u8>,
+    pub(crate) out: &'a mut Output,
     pub(crate) format: Format,
 }
 
@@ -71,12 +73,9 @@ impl Writer<'_> {
     pub(crate) fn success(&mut self, id: u64, result: &Body, stamp: Option<&Stamp>) {
         match self.format.has_frames() {
             true => self.frame(Kind::Result, id, "", result, stamp),
-            false => self
-                .open()
-                .id(Some(id))
-                .text(",\"ok\":true,\"result\":")
-                .json(&result.bytes)
-                .close(stamp),
+            false => {
+                self.open().id(Some(id)).text(",\"ok\":true,\"result\":").body(result).close(stamp)
+            }
         }
     }
 
@@ -98,7 +97,7 @@ impl Writer<'_> {
         }
         self.open().text(",\"method\":\"").text(OpItemNotification::NAME);
         self.text("\",\"params\":{\"operation_id\":\"").text(&operation_id());
-        self.text("\",\"item\":").json(&item.bytes).text("}").close(None);
+        self.text("\",\"item\":").body(item).text("}").close(None);
     }
 
     pub(crate) fn failure(&mut self, id: Option<u64>, fault: &Fault) {
@@ -106,7 +105,7 @@ impl Writer<'_> {
         if self.format.has_frames() {
             return self.frame(Kind::Error, id.unwrap_or(0), "", &error, None);
         }
-        self.open().id(id).text(",\"ok\":false,\"error\":").json(&error.bytes);
+        self.open().id(id).text(",\"ok\":false,\"error\":").body(&error);
         self.text(if fault.non_admitted { ",\"non_admitted\":true" } else { "" }).close(None);
     }
 
@@ -126,15 +125,17 @@ impl Writer<'_> {
             is_json: body.encoding == Encoding::Json,
             body: &body.bytes,
         };
-        frame.write(self.format.envelope, self.out);
+        frame.write_head(self.format.envelope, &mut self.out.own);
+        self.body(body);
     }
 
     pub(crate) fn text(&mut self, text: &str) -> &mut Self {
-        self.json(text.as_bytes())
+        self.out.own.extend_from_slice(text.as_bytes());
+        self
     }
 
-    fn json(&mut self, json: &[u8]) -> &mut Self {
-        self.out.extend_from_slice(json);
+    fn body(&mut self, body: &Body) -> &mut Self {
+        self.out.push(&body.bytes);
         self
     }
 
@@ -159,14 +160,14 @@ impl Writer<'_> {
     fn call(&mut self, method: &str, params: &Body) -> &mut Self {
         self.text(",\"method\":");
         // Writing a string to memory cannot fail.
-        let _ = serde_json::to_writer(&mut *self.out, method);
-        self.text(",\"params\":").json(&params.bytes)
+        let _ = serde_json::to_writer(&mut self.out.own, method);
+        self.text(",\"params\":").body(params)
     }
 
     fn close(&mut self, stamp: Option<&Stamp>) {
         if let Some(stamp) = stamp {
             self.text(",\"cut\":\"").number(stamp.cut).text("\"");
-            write_fields(self.out, stamp.added());
+            write_fields(&mut self.out.own, stamp.added());
         }
         self.text("}\n");
     }

@@ -1,5 +1,6 @@
 //! What the server says about a request: its answer, a refusal, a receipt, an item or its completion.
 
+use std::sync::Arc;
 use std::task::Waker;
 use std::time::{Duration, Instant};
 
@@ -19,10 +20,11 @@ impl Machine {
         &mut self,
         id: u64,
         outcome: Result<View<'_>, Box<Fault>>,
+        input: &Arc<Vec<u8>>,
         now: Instant,
     ) -> Result<(), ConnectionError> {
-        let Some((&key, request)) =
-            self.sent.get(&id).and_then(|key| Some((key, self.requests.get(key)?)))
+        let Some((key, request)) =
+            self.sent.get(id).and_then(|key| Some((key, self.requests.get(&key)?)))
         else {
             return Ok(());
         };
@@ -34,7 +36,7 @@ impl Machine {
                 return Ok(());
             }
             Ok(result) => {
-                self.settle(id, Ok(result.to_body()));
+                self.settle(id, Ok(result.to_body_within(input)));
                 return Ok(());
             }
             Err(fault)
@@ -89,7 +91,7 @@ impl Machine {
 
     /// An accepted operation may take as long as it needs.
     pub(super) fn handle_receipt(&mut self, id: u64) {
-        self.sent.get(&id).and_then(|key| self.deadlines.remove(key));
+        self.sent.get(id).and_then(|key| self.deadlines.remove(key));
     }
 
     fn is_receipt(&self, id: u64, result: &str) -> bool {
@@ -121,7 +123,7 @@ impl Machine {
             |fault| Err(CallError::Failed(Box::new(fault))),
         );
         let Some(id) = Self::id_of(&completed.operation_id) else { return };
-        let request = self.sent.get(&id).and_then(|key| self.requests.get_mut(key));
+        let request = self.sent.get(id).and_then(|key| self.requests.get_mut(&key));
         if let Some(request) = request.filter(|request| request.style == Style::Stream) {
             request.completion =
                 members(params, |name| name == "outcome").pop().map(|(_, json)| json);
@@ -134,7 +136,7 @@ impl Machine {
     }
 
     pub(super) fn handle_item(&mut self, id: u64, item: Body) -> Result<(), ConnectionError> {
-        let Some(&key) = self.sent.get(&id) else { return Ok(()) };
+        let Some(key) = self.sent.get(id) else { return Ok(()) };
         let Some(request) = self.requests.get_mut(&key) else { return Ok(()) };
         if request.items.len() >= QUEUED {
             return Err(ConnectionError::Protocol(

@@ -9,20 +9,24 @@
 mod answers;
 mod outcomes;
 mod requests;
+mod tables;
 mod watches;
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
 use std::task::{Poll, Waker};
 use std::time::{Duration, Instant};
 
 use self::requests::Request;
 pub(crate) use self::requests::{Key, Style};
+use self::tables::{Numbered, Queue};
 use self::watches::{Record, Watch};
 use super::{ConnectionError, Notice};
 use crate::codec::{Data, Reader, named};
 use crate::encoding::{Body, View};
 use crate::session::*;
 use crate::wire::lines::{Lines, TooLong};
+use crate::wire::output::Output;
 use crate::wire::preface::{Preface, agreement};
 use crate::wire::reply::{self, Message};
 use crate::wire::write::{Format, Writer, built_in};
@@ -73,23 +77,25 @@ pub(crate) struct Machine {
     /// Set by `close`. The time to stop waiting for the server is filled in when the clock is next seen.
     closing: Option<Option<Instant>>,
     welcome: Option<Welcome>,
+    /// The longest line that the server takes.
+    line_bytes: usize,
     was_welcomed: bool,
     next_id: u64,
     last_key: Key,
-    requests: BTreeMap<Key, Request>,
+    requests: Numbered<Request>,
     /// Requests that have no ID yet. Urgent ones pass those that wait for the window.
     unsent: VecDeque<Key>,
     urgent: VecDeque<Key>,
     /// Requests that have an ID and no outcome.
-    sent: BTreeMap<u64, Key>,
+    sent: Queue<Key>,
     /// The requests up to this one have their deadline.
     timed: Key,
-    deadlines: BTreeMap<Key, Instant>,
+    deadlines: Queue<Instant>,
     /// When to send again what the server turned away as busy.
     retry_at: Option<Instant>,
     watches: BTreeMap<Key, Watch>,
     notices: VecDeque<Notice>,
-    output: Vec<u8>,
+    output: Output,
     keepalive_at: Instant,
     /// Tasks that wait for the phase to change, or for a notice.
     observers: Vec<Waker>,
@@ -132,19 +138,20 @@ impl Machine {
             reads_frames: false,
             closing: None,
             welcome: None,
+            line_bytes: DEFAULT_LINE_BYTES,
             was_welcomed: false,
             next_id: 1,
             last_key: 0,
-            requests: BTreeMap::new(),
+            requests: Numbered::default(),
             unsent: VecDeque::new(),
             urgent: VecDeque::new(),
-            sent: BTreeMap::new(),
+            sent: Queue::default(),
             timed: 0,
-            deadlines: BTreeMap::new(),
+            deadlines: Queue::default(),
             retry_at: None,
             watches: BTreeMap::new(),
             notices: VecDeque::new(),
-            output: Vec::new(),
+            output: Output::default(),
             keepalive_at: now,
             observers: Vec::new(),
         }
@@ -162,14 +169,8 @@ impl Machine {
         self.settings.resume.as_ref()
     }
 
-    /// The longest line that the server takes.
-    fn line_bytes(&self) -> usize {
-        let reported = self.welcome.as_ref().and_then(|welcome| welcome.limits.get("line_bytes"));
-        reported.map_or(DEFAULT_LINE_BYTES, |&bytes| bytes.try_into().unwrap_or(usize::MAX))
-    }
-
     fn read_limit(&self) -> usize {
-        self.line_bytes().max(DEFAULT_LINE_BYTES)
+        self.line_bytes.max(DEFAULT_LINE_BYTES)
     }
 
     fn window(&self) -> usize {
@@ -215,6 +216,7 @@ impl Machine {
             let Settings { encoding, digest, .. } = self.settings;
             if encoding != Encoding::Json {
                 self.output
+                    .own
                     .extend(Preface { encoding, version: self.version, digest }.line().bytes());
             }
             self.writer().request(1, wire::HELLO, &own(&hello));
@@ -237,10 +239,11 @@ impl Machine {
     }
 
     pub(crate) fn handle_input(&mut self, lines: &mut Lines, now: Instant) {
+        let input = lines.buffer();
         loop {
             let limit = self.read_limit();
             match lines.next_as(self.reads_frames, limit) {
-                Ok(Some(line)) => self.handle_line(line, now),
+                Ok(Some(line)) => self.handle_line(line, &input, now),
                 Ok(None) => return,
                 Err(TooLong) => {
                     return self.end(ConnectionError::Protocol(format!(
@@ -256,7 +259,7 @@ impl Machine {
         std::mem::take(&mut self.was_welcomed)
     }
 
-    fn handle_line(&mut self, line: &[u8], now: Instant) {
+    fn handle_line(&mut self, line: &[u8], input: &Arc<Vec<u8>>, now: Instant) {
         let encoding = self.settings.encoding;
         let message = match self.reads_frames {
             true => reply::unframe(line, encoding, self.version),
@@ -279,7 +282,7 @@ impl Machine {
                 self.handle_welcome(version, outcome, now)
             }
             (Ok(Message::Response { id: Some(id), outcome, .. }), Phase::Up) => {
-                self.handle_response(id, outcome, now)
+                self.handle_response(id, outcome, input, now)
             }
             // It answers a notification, which nothing waits for.
             (Ok(Message::Response { outcome, .. }), Phase::Up) => {
@@ -329,7 +332,9 @@ impl Machine {
                 (welcome.instance_id.to_string(), welcome.session_id.to_string());
             self.settings.resume = Some(Resume { instance_id, session_id, resume_credential });
         }
-        let server_next = welcome.next_id;
+        let (server_next, line_bytes) = (welcome.next_id, welcome.limits.get("line_bytes"));
+        self.line_bytes =
+            line_bytes.map_or(DEFAULT_LINE_BYTES, |&bytes| bytes.try_into().unwrap_or(usize::MAX));
         (self.phase, self.outage, self.welcome) = (Phase::Up, None, Some(welcome));
         (self.keepalive_at, self.was_welcomed) = (now + KEEPALIVE_EVERY, true);
         self.resend_all(server_next)?;
@@ -364,7 +369,7 @@ impl Machine {
     }
 
     /// Does what is due by `now`, and trades an empty buffer for the bytes to write.
-    pub(crate) fn poll_output(&mut self, now: Instant, empty: &mut Vec<u8>) {
+    pub(crate) fn poll_output(&mut self, now: Instant, empty: &mut Output) {
         self.handle_timeout(now);
         if matches!(self.phase, Phase::Up) {
             if now >= self.keepalive_at {
@@ -395,7 +400,7 @@ impl Machine {
         let to_write = [Some(self.keepalive_at), self.retry_at]
             .map(|at| at.filter(|_| can_write && matches!(self.phase, Phase::Up)));
         let to_fail = [
-            self.deadlines.values().next().copied(),
+            self.deadlines.first().map(|(_, deadline)| deadline),
             self.closing.flatten(),
             self.outage.as_ref().map(|(at, _)| *at),
         ];

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 use std::task::{Poll, Waker};
 use std::time::Instant;
 
-use super::requests::{Key, Outcome, Sink, Style};
+use super::requests::{Key, Outcome, Request, Sink, Style};
 use super::{Machine, own};
 use crate::encoding::Body;
 use crate::session::{Fault, OpCancelParams, OperationCancelled, OperationId};
@@ -13,13 +13,13 @@ use crate::{CallError, ConnectionError};
 impl Machine {
     /// The wire is done with the request under this ID.
     pub(super) fn settle(&mut self, id: u64, outcome: Outcome) {
-        if let Some(key) = self.sent.remove(&id) {
+        if let Some(key) = self.sent.remove(id) {
             self.deliver(key, outcome);
         }
     }
 
     fn deliver(&mut self, key: Key, outcome: Outcome) {
-        self.deadlines.remove(&key);
+        self.deadlines.remove(key);
         let Some(request) = self.requests.get_mut(&key) else { return };
         let (sink, was_admitted) = (request.sink, request.was_admitted);
         if sink == Sink::Caller {
@@ -39,14 +39,19 @@ impl Machine {
     /// A request that has an ID stays on the wire after its deadline, since IDs may have no gap.
     pub(super) fn expire_requests(&mut self, now: Instant) {
         let Some(timeout) = self.settings.timeout else { return };
-        let fresh = self.requests.range(self.timed + 1..);
-        let fresh = fresh.filter(|(_, request)| {
+        let (deadline, first) =
+            (now + timeout, std::mem::replace(&mut self.timed, self.last_key) + 1);
+        let is_awaited = |request: &Request| {
             matches!(request.sink, Sink::Caller | Sink::Watch(_)) && request.outcome.is_none()
-        });
-        self.deadlines.extend(fresh.map(|(&key, _)| (key, now + timeout)));
-        self.timed = self.last_key;
-        while let Some(due) = self.deadlines.first_entry().filter(|first| now >= *first.get()) {
-            let (key, cause) = (due.remove_entry().0, ConnectionError::TimedOut);
+        };
+        for key in
+            (first..=self.last_key).filter(|key| self.requests.get(key).is_some_and(is_awaited))
+        {
+            self.deadlines.push(key, deadline);
+        }
+        while let Some((key, _)) = self.deadlines.first().filter(|(_, deadline)| now >= *deadline) {
+            self.deadlines.remove(key);
+            let cause = ConnectionError::TimedOut;
             match self.requests.get(&key).map(|request| (request.id, request.sink)) {
                 Some((Some(id), Sink::Caller)) => self.deliver(key, Err(self.unknown(id, &cause))),
                 Some((Some(_), Sink::Watch(watch))) => {
@@ -65,7 +70,7 @@ impl Machine {
     }
 
     pub(super) fn fail_requests(&mut self, cause: &ConnectionError) {
-        for (id, key) in std::mem::take(&mut self.sent) {
+        for (id, key) in std::mem::take(&mut self.sent).iter() {
             self.deliver(key, Err(self.unknown(id, cause)));
         }
         for key in
@@ -85,7 +90,7 @@ impl Machine {
                     "it was cancelled before it was sent",
                 )),
             ),
-            Some(id) if self.sent.contains_key(&id) => {
+            Some(id) if self.sent.get(id).is_some() => {
                 let params = own(&OpCancelParams { operation_id: self.operation_id(id) });
                 self.enqueue("op.cancel", params, Style::Method, Sink::Nobody);
             }
@@ -104,7 +109,7 @@ impl Machine {
         let Some(request) = self.requests.get_mut(&key) else { return };
         request.sink = Sink::Nobody;
         let is_under_way =
-            request.id.map_or(request.outcome.is_none(), |id| self.sent.contains_key(&id));
+            request.id.map_or(request.outcome.is_none(), |id| self.sent.get(id).is_some());
         if !is_under_way {
             self.requests.remove(&key);
         }

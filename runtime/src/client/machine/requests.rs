@@ -1,6 +1,8 @@
 //! Making requests, and giving them their IDs.
 
+use std::borrow::Cow;
 use std::collections::VecDeque;
+use std::sync::LazyLock;
 use std::task::Waker;
 use std::time::Instant;
 
@@ -41,7 +43,7 @@ pub(super) enum Sink {
 }
 
 pub(super) struct Request {
-    method: String,
+    method: Cow<'static, str>,
     params: Body,
     pub(super) style: Style,
     pub(super) sink: Sink,
@@ -61,18 +63,18 @@ pub(super) struct Request {
 
 /// Whether it is a built-in that the server answers even when the session's window is full.
 fn is_control(method: &str) -> bool {
-    REGISTRY
-        .0
-        .entries
-        .iter()
-        .take_while(|entry| entry.kind == Kind::Method)
-        .any(|entry| entry.concurrent && entry.name == method)
+    static NAMES: LazyLock<Vec<&str>> = LazyLock::new(|| {
+        let controls =
+            REGISTRY.entries().filter(|entry| entry.kind == Kind::Method && entry.concurrent);
+        controls.map(|entry| entry.name).collect()
+    });
+    NAMES.contains(&method)
 }
 
 impl Machine {
     pub(crate) fn submit(
         &mut self,
-        method: &str,
+        method: impl Into<Cow<'static, str>>,
         params: Body,
         style: Style,
     ) -> Result<Key, CallError> {
@@ -101,8 +103,8 @@ impl Machine {
 
     /// The server answers a line that breaks the wire's own limits with no ID, so none may be sent.
     fn check_sendable(&self, params: &Body) -> Result<(), CallError> {
-        let (len, limit) = (params.bytes.len(), self.line_bytes());
-        let json = if let Ok(View::Json(text)) = params.view() { text } else { "{}" };
+        let (len, limit) = (params.bytes.len(), self.line_bytes);
+        let json = if let Ok(View::Json(text)) = params.view() { Some(text) } else { None };
         let problem = match self.ending() {
             Some(cause) => return Err(CallError::NotSent(cause.clone())),
             None if self.closing.is_some() => {
@@ -111,11 +113,13 @@ impl Machine {
             None if self.unsent.len() + self.urgent.len() >= QUEUED => {
                 return Err(CallError::NotSent(ConnectionError::Overloaded));
             }
-            None if !json.starts_with('{') => "they must be a JSON object".to_owned(),
+            None if json.is_some_and(|json| !json.starts_with('{')) => {
+                "they must be a JSON object".to_owned()
+            }
             None if len + wire::ENVELOPE_BYTES > limit => {
                 format!("they take {len} bytes, and a whole line may take {limit}")
             }
-            None if nests_deeper(json, wire::PARAMS_DEPTH) => {
+            None if json.is_some_and(|json| nests_deeper(json, wire::PARAMS_DEPTH)) => {
                 format!("they nest more than {} levels deep", wire::PARAMS_DEPTH)
             }
             None => return Ok(()),
@@ -128,10 +132,18 @@ impl Machine {
         self.last_key
     }
 
-    pub(super) fn enqueue(&mut self, method: &str, params: Body, style: Style, sink: Sink) -> Key {
-        let key = self.next_key();
+    pub(super) fn enqueue(
+        &mut self,
+        method: impl Into<Cow<'static, str>>,
+        params: Body,
+        style: Style,
+        sink: Sink,
+    ) -> Key {
+        let (key, method) = (self.next_key(), method.into());
+        // Closing stays behind the calls that were made before it.
+        let passes = sink != Sink::Close && is_control(&method);
         let request = Request {
-            method: method.to_owned(),
+            method,
             params,
             style,
             sink,
@@ -146,8 +158,6 @@ impl Machine {
             waker: None,
         };
         self.requests.insert(key, request);
-        // Closing stays behind the calls that were made before it.
-        let passes = sink != Sink::Close && is_control(method);
         if passes { &mut self.urgent } else { &mut self.unsent }.push_back(key);
         key
     }
@@ -169,7 +179,7 @@ impl Machine {
             let turned_away = self.sent.iter().filter(|(_, key)| {
                 self.requests.get(key).is_some_and(|request| request.turned_away)
             });
-            for (id, key) in turned_away.map(|(&id, &key)| (id, key)).collect::<Vec<_>>() {
+            for (id, key) in turned_away.collect::<Vec<_>>() {
                 self.transmit(id, key);
             }
         }
@@ -182,7 +192,7 @@ impl Machine {
             let urgent = self.urgent.front().copied().unwrap_or(Key::MAX);
             let ordinary = self.unsent.pop_front_if(|key| may_go && *key < urgent);
             let Some(key) = ordinary.or_else(|| self.urgent.pop_front()) else { break };
-            self.sent.insert(self.next_id, key);
+            self.sent.push(self.next_id, key);
             self.transmit(self.next_id, key);
             self.next_id += 1;
         }
@@ -190,13 +200,13 @@ impl Machine {
 
     /// `server_next` is the first ID that the server has not admitted.
     pub(super) fn resend_all(&mut self, server_next: u64) -> Result<(), ConnectionError> {
-        if server_next > self.next_id && !self.sent.is_empty() {
+        if server_next > self.next_id && self.sent.len() > 0 {
             return Err(ConnectionError::Protocol(
                 "another client has used this session".to_owned(),
             ));
         }
         (self.next_id, self.retry_at) = (self.next_id.max(server_next), None);
-        for (id, key) in self.sent.clone() {
+        for (id, key) in self.sent.clone().iter() {
             let Some(request) = self.requests.get_mut(&key) else { continue };
             request.was_admitted = id < server_next;
             // Items are not kept for a retry, so even a stream that ran to its end may have a hole.

@@ -1,8 +1,7 @@
 //! Protobuf's fields, and the places that a value can have among them.
 
-use prost::encoding::{
-    WireType, decode_key, decode_varint, encode_key, encode_varint, encoded_len_varint,
-};
+use prost::DecodeError;
+use prost::encoding::{self, WireType, decode_varint, encoded_len_varint};
 
 use super::Written;
 use crate::Invalid;
@@ -11,8 +10,32 @@ use crate::Invalid;
 pub(super) const WRAPPED: u32 = 1;
 
 #[cold]
+fn missing() -> Invalid {
+    Invalid::new("is missing")
+}
+
+#[cold]
 fn cut_short<E>(_: E) -> Invalid {
     Invalid::new("is cut short, or is not protobuf")
+}
+
+// Nearly every key and length is one byte, for which a call of prost costs more than the work.
+
+#[inline(always)]
+fn encode_varint(number: u64, out: &mut Vec<u8>) {
+    if number < 0x80 { out.push(number as u8) } else { encoding::encode_varint(number, out) }
+}
+
+#[inline(always)]
+fn encode_key(tag: u32, wire_type: WireType, out: &mut Vec<u8>) {
+    encode_varint(u64::from(tag) << 3 | wire_type as u64, out);
+}
+
+#[inline(always)]
+fn decode_key(input: &mut &[u8]) -> Result<(u32, WireType), DecodeError> {
+    let [key @ 8..0x80, rest @ ..] = *input else { return encoding::decode_key(input) };
+    *input = rest;
+    Ok(((key >> 3).into(), u64::from(key & 7).try_into()?))
 }
 
 /// A field's value, with no type yet.
@@ -25,7 +48,7 @@ pub enum Field<'a> {
 }
 
 impl<'a> Field<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn read(wire_type: WireType, input: &mut &'a [u8]) -> Result<Self, Invalid> {
         fn fixed<const N: usize>(input: &mut &[u8]) -> Option<[u8; N]> {
             input.split_off(..N)?.try_into().ok()
@@ -48,7 +71,7 @@ impl<'a> Field<'a> {
         Self::read(wire_type, &mut &[0; 8][..])
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn write(self, tag: u32, out: &mut Vec<u8>) {
         let wire_type = match self {
             Self::Varint(_) => WireType::Varint,
@@ -60,7 +83,7 @@ impl<'a> Field<'a> {
         self.write_bare(out);
     }
 
-    #[inline]
+    #[inline(always)]
     fn write_bare(self, out: &mut Vec<u8>) {
         match self {
             Self::Varint(number) => encode_varint(number, out),
@@ -98,7 +121,7 @@ impl<'a> Field<'a> {
 pub struct Message<'a>(pub(crate) &'a [u8]);
 
 impl<'a> Message<'a> {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn next(&mut self) -> Result<Option<(u32, Field<'a>)>, Invalid> {
         if self.0.is_empty() {
             return Ok(None);
@@ -143,7 +166,7 @@ pub enum Place {
 }
 
 impl Place {
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar(self, field: Field<'_>, out: &mut Vec<u8>) -> Written {
         match self {
             Self::Single(tag) | Self::Required(tag) => field.write(tag, out),
@@ -171,7 +194,7 @@ impl Place {
             out.resize(end + more, 0);
             out.copy_within(start..end, start + more);
         }
-        encode_varint(len, &mut &mut out[start - 1..]);
+        encoding::encode_varint(len, &mut &mut out[start - 1..]);
         Ok(())
     }
 
@@ -196,7 +219,7 @@ pub enum Source<'a, 'm> {
 }
 
 impl<'a> Source<'a, '_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn given(self) -> Result<Option<Field<'a>>, Invalid> {
         match self {
             Self::Single(field) => Ok(Some(field)),
@@ -208,9 +231,9 @@ impl<'a> Source<'a, '_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn scalar(self) -> Result<Field<'a>, Invalid> {
-        self.given()?.ok_or_else(|| Invalid::new("is missing"))
+        self.given()?.ok_or_else(missing)
     }
 
     #[inline]

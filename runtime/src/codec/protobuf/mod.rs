@@ -35,7 +35,7 @@ pub trait Protobuf<V> {
 }
 
 pub(crate) fn to_protobuf<C: Codec>(codec: C, value: &C::Value) -> Result<Vec<u8>, Invalid> {
-    let mut out = Vec::with_capacity(64);
+    let mut out = Vec::with_capacity(super::FIRST_CAPACITY);
     codec.put(value, Place::Whole, &mut out, &Pass::new(Reader::Server)).map(|()| out)
 }
 

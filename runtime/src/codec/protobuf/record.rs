@@ -75,6 +75,14 @@ struct Reader<'a, 'p> {
     pass: &'p Pass,
 }
 
+#[cold]
+fn unknown(number: u32) -> Invalid {
+    Invalid::new(format!(
+        "has no field numbered {number}; the client's schema may be newer than the server's"
+    ))
+}
+
+#[inline]
 fn bit(index: usize) -> u64 {
     1_u64.checked_shl(index as u32).unwrap_or(0)
 }
@@ -83,7 +91,7 @@ impl<'de> FieldReader<'de> for Reader<'_, '_> {
     type Error = Invalid;
 
     /// After the message's end come the required fields that it lacks, since an empty list is left out.
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Result<Option<usize>, Invalid> {
         let tags = self.layout.tags;
         while let Some((number, field)) = self.message.next()? {
@@ -97,8 +105,7 @@ impl<'de> FieldReader<'de> for Reader<'_, '_> {
                 return Ok(Some(index));
             }
             if self.pass.is_strict() && !self.layout.open {
-                let advice = "the client's schema may be newer than the server's";
-                return Err(Invalid::new(format!("has no field numbered {number}; {advice}")));
+                return Err(unknown(number));
             }
         }
         let lacking =
@@ -106,7 +113,7 @@ impl<'de> FieldReader<'de> for Reader<'_, '_> {
         Ok(lacking.inspect(|&index| (self.current, self.checked) = ((index, None), index + 1)))
     }
 
-    #[inline]
+    #[inline(always)]
     fn value<C: Codec>(&mut self, slot: &mut Option<C::Value>, codec: C) -> Written {
         let (index, first) = self.current;
         let value = match (self.layout.tags[index], first) {

@@ -83,6 +83,7 @@ impl Protobuf<bool> for Bool {
 
 /// A `bool` that is true. Where it is required, it says nothing, and may be left out.
 impl Protobuf<()> for Literal {
+    #[inline]
     fn put(self, (): &(), place: Place, out: &mut Vec<u8>, _: &Pass) -> Written {
         match place {
             Place::Required(_) | Place::Whole => Ok(()),
@@ -90,6 +91,7 @@ impl Protobuf<()> for Literal {
         }
     }
 
+    #[inline]
     fn get(self, source: Source<'_, '_>, _: &Pass) -> Result<(), Invalid> {
         match source.given()?.map(Field::varint).transpose()? {
             Some(0) => Err(Invalid::new("stands for a constant, so it must be true or left out")),
@@ -115,10 +117,12 @@ impl Protobuf<String> for Text {
 }
 
 impl Protobuf<Vec<u8>> for Bytes {
+    #[inline]
     fn put(self, value: &Vec<u8>, place: Place, out: &mut Vec<u8>, _: &Pass) -> Written {
         place.scalar(Field::Bytes(value), out)
     }
 
+    #[inline]
     fn get(self, source: Source<'_, '_>, _: &Pass) -> Result<Vec<u8>, Invalid> {
         source.scalar()?.bytes().map(<[u8]>::to_vec)
     }
@@ -126,20 +130,24 @@ impl Protobuf<Vec<u8>> for Bytes {
 
 #[cfg(feature = "messages")]
 impl Protobuf<Vec<u8>> for crate::codec::Rest {
+    #[inline]
     fn put(self, value: &Vec<u8>, place: Place, out: &mut Vec<u8>, pass: &Pass) -> Written {
         Bytes.put(value, place, out, pass)
     }
 
+    #[inline]
     fn get(self, source: Source<'_, '_>, pass: &Pass) -> Result<Vec<u8>, Invalid> {
         Bytes.get(source, pass)
     }
 }
 
 impl Protobuf<Json> for AnyJson {
+    #[inline]
     fn put(self, value: &Json, place: Place, out: &mut Vec<u8>, _: &Pass) -> Written {
         place.scalar(Field::Bytes(value.as_str().as_bytes()), out)
     }
 
+    #[inline]
     fn get(self, source: Source<'_, '_>, pass: &Pass) -> Result<Json, Invalid> {
         pass.json_text(source.scalar()?.text()?.to_owned())
     }

@@ -190,8 +190,9 @@ impl<'a> Client<'a> {
     }
 
     fn output(&mut self) -> String {
-        let mut output = Vec::new();
-        self.machine.poll_output(self.peer.world.now(), &mut output);
+        let output = crate::wire::output::Output::taken_from(|empty| {
+            self.machine.poll_output(self.peer.world.now(), empty)
+        });
         String::from_utf8(output).unwrap()
     }
 
@@ -213,14 +214,18 @@ impl<'a> Client<'a> {
 
     fn submit(&mut self, method: &str, style: Style, nonce: u64, count: u64) -> u64 {
         self.machine
-            .submit(method, Body::json(json!({ "with": [nonce, count] }).to_string()), style)
+            .submit(
+                method.to_owned(),
+                Body::json(json!({ "with": [nonce, count] }).to_string()),
+                style,
+            )
             .unwrap()
     }
 
     fn outcome(&mut self, key: u64) -> Poll<Result<String, CallError>> {
         self.machine
             .poll_outcome(key, Waker::noop())
-            .map_ok(|body| String::from_utf8(body.bytes).unwrap())
+            .map_ok(|body| String::from_utf8(body.bytes.into_vec()).unwrap())
     }
 }
 

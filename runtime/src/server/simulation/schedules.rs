@@ -218,7 +218,7 @@ impl Schedule {
     }
 
     fn carry_up(&mut self, at: usize, bytes: usize) {
-        let (client, mut output) = (&mut self.clients[at], Vec::new());
+        let client = &mut self.clients[at];
         if client.machine.needs_connection() {
             client.wire = Some(Wire {
                 server: Some(self.world.accept()),
@@ -228,7 +228,9 @@ impl Schedule {
             });
             client.machine.handle_connected(TOKEN.to_owned());
         }
-        client.machine.poll_output(self.world.now(), &mut output);
+        let output = crate::wire::output::Output::taken_from(|empty| {
+            client.machine.poll_output(self.world.now(), empty)
+        });
         let requests =
             output.split_inclusive(|&byte| byte == b'\n').filter(|line| line.ends_with(b"]}}\n"));
         client.written.extend(requests.map(<[u8]>::to_vec));

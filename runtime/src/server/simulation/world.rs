@@ -99,11 +99,12 @@ impl World {
         input: &mut Vec<u8>,
         mut count: usize,
     ) -> Vec<u8> {
-        let (mut output, mut chunk) = (Vec::new(), Vec::new());
+        let mut output = Vec::new();
         loop {
             let wants_input =
                 connection.advance(self.now(), &mut Context::from_waker(Waker::noop()));
-            connection.take_output(&mut chunk);
+            let mut chunk =
+                crate::wire::output::Output::taken_from(|empty| connection.take_output(empty));
             let fed = if wants_input { feed(connection.input(), input, count) } else { 0 };
             if fed == 0 && chunk.is_empty() {
                 return output;
