@@ -148,7 +148,7 @@ impl Look {
             Self::Tree { from, json: true, .. } => {
                 let dump =
                     Dump { from: from.as_ref().map(locator).transpose()?, ..Dump::default() };
-                print_lines(&read_tree(connection, dump).await.map_err(failed)?)
+                print_lines(&read_tree(&connection.client(), dump).await.map_err(failed)?)
             }
             Self::Tree { from, visible, .. } => {
                 let outline = drive

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 /// Marks a widget through its `Response`, or all that a `Ui` holds, in each frame that shows it.
 ///
-/// While LDP is off, none of these formats or encodes anything.
+/// Until LDP has a client, none of these formats or encodes anything.
 pub trait Mark: Sized + sealed::Marked {
     /// Gives it the ID by which clients find it, however its text or its place changes.
     fn test_id(self, id: impl Display) -> Self {
@@ -83,7 +83,7 @@ pub(crate) struct Note {
     pub(crate) exports: Vec<(&'static str, String)>,
 }
 
-/// The notes of one pass, by node. The context has this plugin only while LDP is on.
+/// The notes of one pass, by node. The context has this plugin only once a client has come.
 #[derive(Default)]
 pub(crate) struct Notes(pub(crate) HashMap<u64, Note>);
 

@@ -3,7 +3,7 @@
 use seamwire::session::{ResourceLimit, StateWrongKind};
 use seamwire::{CallError, Connection, Json};
 use seamwire_protocols::ldp::session::{Address, DerivedReading, Reading, StoreRead};
-use seamwire_protocols::ldp::{Dump, Node, TreePage};
+use seamwire_protocols::ldp::{Dump, LdpClient, Node, TreeDumpError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -48,12 +48,16 @@ pub async fn read_export(connection: &Connection, address: Address) -> Result<Js
 }
 
 /// Reads every page of one `tree.dump`.
-pub async fn read_tree(connection: &Connection, mut params: Dump) -> Result<Vec<Node>, CallError> {
+pub async fn read_tree(
+    ldp: &LdpClient,
+    mut params: Dump,
+) -> Result<Vec<Node>, CallError<TreeDumpError>> {
     let mut nodes = Vec::new();
     loop {
-        let page: TreePage = call(connection, "tree.dump", &params).await?;
+        let asked = params.offset;
+        let page = ldp.tree_dump(params).await?;
         nodes.extend(page.nodes);
-        let Some(offset) = page.next.filter(|&next| next > params.offset) else { return Ok(nodes) };
+        let Some(offset) = page.next.filter(|&next| next > asked) else { return Ok(nodes) };
         params = Dump { snapshot: Some(page.snapshot), offset, ..Dump::default() };
     }
 }

@@ -42,18 +42,32 @@ impl Drop for ServerThread {
 
 /// A client that connects before the app has settled waits for its hello to be answered.
 pub(super) async fn serve(shared: &Shared, listening: Listening, stop: impl Future) {
-    let (mut stop, mut news) = (std::pin::pin!(stop), shared.news.subscribe());
-    while !shared.stage().is_warm() {
-        tokio::select! {
-            _ = news.changed() => {}
-            _ = &mut stop => return,
-        }
+    let mut stop = std::pin::pin!(stop);
+    tokio::select! {
+        () = until_presentable(shared, &listening) => {}
+        _ = &mut stop => return,
     }
     shared.stage().open(seconds(listening.limit("bootstrap_lease_seconds")), now());
     tokio::select! {
         served = listening.serve(stop) => served.unwrap_or_else(|error| eprintln!("drive: {error}")),
         () = watch_holders(shared) => {}
     }
+}
+
+async fn until_presentable(shared: &Shared, listening: &Listening) {
+    until_warm(shared).await;
+    if !shared.stage().is_observed() {
+        // If this fails, frames are observed early, and serving says what is wrong.
+        let _ = listening.until_client().await;
+        shared.stage().expect_client();
+        (shared.wake_host)();
+        until_warm(shared).await;
+    }
+}
+
+async fn until_warm(shared: &Shared) {
+    let mut news = shared.news.subscribe();
+    while !shared.stage().is_warm() && news.changed().await.is_ok() {}
 }
 
 /// Wakes the toolkit when a holder of input or time goes or falls silent, which a parked one would miss.

@@ -30,6 +30,9 @@ pub struct Cue {
     pub is_driven: bool,
     /// First let go of every button and key, with no click and no drop.
     pub lets_go: bool,
+    /// A client may read this frame. Until the first has come none can, so the scene needs only
+    /// `is_quiescent`.
+    pub is_observed: bool,
     /// The frame's input.
     pub atom: Option<Atom>,
 }

@@ -59,7 +59,7 @@ pub(super) fn run<A: App + ?Sized>(
     context.set_request_repaint_callback(move |request| for_egui.set(request.delay));
     let app = create(&CreationContext::_new_kittest(context.clone()))
         .map_err(eframe::Error::AppCreation)?;
-    let mut shell = Rigged::rig(app, engine, &context);
+    let mut shell = Rigged::rig(app, engine);
     let size = runner.options.viewport.inner_size.unwrap_or(DEFAULT_SIZE);
     let viewport = &runner.options.viewport;
     let limits = [

@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 
 use eframe::egui::{Context, FullOutput, RawInput, Ui, ViewportId};
 use eframe::{App, CreationContext, Frame};
-use seamwire_drive::host::{Cue, Engine, Pace, Settings};
+use seamwire_drive::host::{Cue, Engine, Pace, Scene, Settings};
 
 use self::events::Hands;
 use self::picture::Textures;
@@ -48,8 +48,7 @@ struct Rig<A: ?Sized> {
 type Rigged<A> = Shell<A, Rig<A>>;
 
 impl<A: App + ?Sized> Rigged<A> {
-    fn rig(app: Box<A>, engine: Engine<A>, context: &Context) -> Self {
-        context.add_plugin(Notes::default());
+    fn rig(app: Box<A>, engine: Engine<A>) -> Self {
         let (hands, textures) = Default::default();
         Self::new(
             app,
@@ -84,8 +83,11 @@ impl<A: ?Sized> Rig<A> {
 
 impl<A: App + ?Sized> Hooks<A> for Rig<A> {
     fn input(&mut self, app: &mut A, context: &Context, input: &mut RawInput) {
-        // eframe switches this off when a screen reader leaves.
-        context.enable_accesskit();
+        if self.cue.as_ref().is_some_and(|cue| cue.is_observed) {
+            // Each time, since eframe switches this off when a screen reader leaves.
+            context.enable_accesskit();
+            context.add_plugin(Notes::default());
+        }
         // LDP has one window, so the app's others are shown inside it.
         context.set_embed_viewports(true);
         input.time = Some(self.time.as_secs_f64());
@@ -119,12 +121,13 @@ impl<A: App + ?Sized> Hooks<A> for Rig<A> {
         let began = Instant::now();
         self.hands.hear(&output.platform_output);
         let textures = self.textures.update(&output.textures_delta);
-        if self.cue.is_none() {
-            return;
+        let Some(cue) = &self.cue else { return };
+        let mut scene = Scene::default();
+        if cue.is_observed {
+            scene = scene::gather(context, output.platform_output.accesskit_update.as_ref());
+            let background = app.clear_color(&context.global_style().visuals);
+            scene.picture = Some(picture::keep(context, output, textures, background));
         }
-        let mut scene = scene::gather(context, output.platform_output.accesskit_update.as_ref());
-        let background = app.clear_color(&context.global_style().visuals);
-        scene.picture = Some(picture::keep(context, output, textures, background));
         let root = output.viewport_output.get(&ViewportId::ROOT);
         scene.is_quiescent = root.is_none_or(|root| !root.repaint_delay.is_zero());
         (scene.clicked, scene.gathered_in) = (self.clicked, began.elapsed());

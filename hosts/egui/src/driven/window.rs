@@ -54,7 +54,7 @@ pub(super) fn run<A: App + ?Sized>(
             failure.set(Some(error));
             message
         })?;
-        let shell = Rigged::rig(app, engine, &creation.egui_ctx);
+        let shell = Rigged::rig(app, engine);
         let window = creation.winit_window().map(Arc::downgrade).unwrap_or_default();
         Ok(Box::new(opened.get_or_init(|| (shell, window)).0.clone()))
     });

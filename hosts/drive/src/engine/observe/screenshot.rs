@@ -18,7 +18,7 @@ impl Cut {
         let tree = &self.tree;
         let unavailable = |cause: &str| Fault::of(RenderUnavailable, cause);
         let picture =
-            self.picture.as_ref().ok_or_else(|| unavailable("the toolkit draws no pictures"))?;
+            self.picture.as_ref().ok_or_else(|| unavailable("the toolkit has drawn no picture"))?;
         let area = match target.map(|target| tree.resolve(target)).transpose()? {
             Some(at) => tree.in_view(at).ok_or_else(|| {
                 tree.missed(at, tree[at].bounds.map_or(Miss::NoBounds, |_| Miss::ScrolledOut))

@@ -13,6 +13,8 @@ use crate::host::{Layer, Node, Point, Rect, Region, Scene};
 
 /// What a node is charged beside its text.
 const NODE_BYTES: usize = 256;
+/// Room for a usual path.
+const PATH_BYTES: usize = 96;
 
 #[derive(Default)]
 pub(in crate::engine) struct Tree {
@@ -106,24 +108,29 @@ impl Tree {
     }
 
     pub(in crate::engine) fn path(&self, at: usize) -> String {
-        let ancestors = std::iter::successors(Some(at), |&at| self.links[at].parent);
-        let mut segments: Vec<_> = ancestors.map(|at| self.segment(at)).collect();
-        segments.reverse();
-        segments.join("/")
+        let ancestors =
+            Vec::from_iter(std::iter::successors(Some(at), |&at| self.links[at].parent));
+        let mut path = String::with_capacity(PATH_BYTES);
+        for &ancestor in ancestors.iter().rev() {
+            self.write_segment(ancestor, &mut path);
+            path.extend((ancestor != at).then_some('/'));
+        }
+        path
     }
 
-    fn segment(&self, at: usize) -> String {
+    fn write_segment(&self, at: usize, path: &mut String) {
         let (node, link) = (&self[at], &self.links[at]);
         let kind = if node.kind.is_empty() { "facet" } else { &node.kind };
-        if !node.test_id.is_empty() {
-            node.test_id.clone()
+        // Writing to a string cannot fail.
+        let _ = if !node.test_id.is_empty() {
+            path.write_str(&node.test_id)
         } else if !node.key.is_empty() {
-            format!("{kind}[key={}]", percent_escaped(&node.key))
+            write!(path, "{kind}[key={}]", percent_escaped(&node.key))
         } else if link.parent.is_some() {
-            format!("{kind}[{}]", link.rank)
+            write!(path, "{kind}[{}]", link.rank)
         } else {
-            kind.to_owned()
-        }
+            path.write_str(kind)
+        };
     }
 
     pub(in crate::engine) fn identity(&self, at: usize) -> ldp::Identity {

@@ -8,7 +8,7 @@ use seamwire_protocols::ldp::{
     CommandId, Drawn, Mode, RenderFailed, RenderUnavailable, TargetUnavailable,
 };
 
-use super::{Execution, FRAME, Plan, Progress, Stage, Step, Task};
+use super::{Audience, Execution, FRAME, Plan, Progress, Stage, Step, Task};
 use crate::host::{Cue, Pace};
 use crate::jobs::{Census, Owner};
 
@@ -118,13 +118,19 @@ impl Stage {
         self.plan
             .iter_mut()
             .for_each(|plan| plan.work.is_in_frame = is_planned && plan.done.is_some());
-        Some((Cue { time, step, is_driven, lets_go, atom }, duty))
+        if self.audience == Audience::Waiting {
+            self.audience = Audience::BeingShown;
+        }
+        Some((Cue { time, step, is_driven, lets_go, is_observed: self.is_observed(), atom }, duty))
     }
 
     /// The frame of `cut` has been drawn.
     pub(in crate::engine) fn end_frame(&mut self, progress: Option<(Owner, Progress)>) {
         self.is_in_frame = false;
         self.warm_up = if self.cut.is_quiescent { 0 } else { self.warm_up.saturating_sub(1) };
+        if self.audience == Audience::BeingShown {
+            self.audience = Audience::Present;
+        }
         if let (Some((owner, progress)), Some((execution, _))) = (progress, self.execution())
             && execution.owner == owner
         {
@@ -188,5 +194,8 @@ impl Stage {
         self.commands.drain(..).for_each(|mut command| command.finish(Err(fault.clone())));
         // Clients are let in all the same, so that they hear why.
         self.warm_up = 0;
+        if self.is_observed() {
+            self.audience = Audience::Present;
+        }
     }
 }

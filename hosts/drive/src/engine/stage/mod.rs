@@ -46,6 +46,7 @@ pub(super) struct Stage {
     is_in_frame: bool,
     /// Frames that may still run for the app to settle, before the first client is let in.
     warm_up: u32,
+    audience: Audience,
     /// The toolkit was kept from frames, or has to let go of something.
     owes_frame: bool,
     must_let_go: bool,
@@ -56,6 +57,15 @@ pub(super) struct Stage {
     last_serial: u64,
     /// How often a person has used the app.
     pub(super) human_inputs: u64,
+}
+
+/// Widgets are not gathered until a client comes, so the first gets a frame before it is let in.
+#[derive(Clone, Copy, PartialEq)]
+enum Audience {
+    Nobody,
+    Waiting,
+    BeingShown,
+    Present,
 }
 
 enum Lease {
@@ -125,6 +135,7 @@ impl Stage {
             commands: VecDeque::new(),
             is_in_frame: false,
             warm_up: frames::WARM_UP_FRAMES,
+            audience: if starts_virtual { Audience::Present } else { Audience::Nobody },
             owes_frame: false,
             must_let_go: false,
             is_driven: starts_virtual,
@@ -145,7 +156,15 @@ impl Stage {
     }
 
     pub(super) fn is_warm(&self) -> bool {
-        self.warm_up == 0
+        self.warm_up == 0 && matches!(self.audience, Audience::Nobody | Audience::Present)
+    }
+
+    pub(super) fn is_observed(&self) -> bool {
+        self.audience != Audience::Nobody
+    }
+
+    pub(super) fn expect_client(&mut self) {
+        self.audience = Audience::Waiting;
     }
 
     pub(super) fn backend(&self) -> &str {

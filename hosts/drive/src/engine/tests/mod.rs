@@ -1,5 +1,6 @@
 //! What depends on the clock, on the order of threads or on a limit. The demo's tests cover the rest.
 
+mod audience;
 mod jobs;
 mod leases;
 mod limits;

@@ -85,6 +85,9 @@ impl Toolkit {
         }
         scene.regions.push(Region { takes_clicks: true, ..Region::new(2, bounds, 0) });
         scene.clicked = matches!(cue.atom, Some(Atom::Release(..))).then_some(2);
+        if !cue.is_observed {
+            scene = Scene { is_quiescent: true, ..Scene::default() };
+        }
         self.cues.push(cue);
         if !self.is_hidden {
             self.engine.seal(&self.app, scene);
