@@ -8,7 +8,7 @@ use tempfile::TempDir;
 
 use crate::chart;
 use crate::figures::{Figures, interleave, print_table, rounds, row};
-use crate::programs::{Running, build, figure, on_one_core, private_folder, program};
+use crate::programs::{Running, build, figure, keep_heap, on_one_core, private_folder, program};
 
 pub const OURS: usize = 3;
 pub const NAMES: [&str; 8] =
@@ -76,10 +76,7 @@ impl Setup {
         }
         command.args([self.name, self.schedulers[side]]).arg(folder.path().join("socket"));
         if self.keeps_heap {
-            // Otherwise glibc gives each large buffer back to the kernel, and faults it in again.
-            command
-                .env("MALLOC_TRIM_THRESHOLD_", "1073741824")
-                .env("MALLOC_MMAP_THRESHOLD_", "33554432");
+            keep_heap(&mut command);
         }
         Ok(command)
     }

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use anyhow::Result;
 
-use crate::figures::{interleave, print_table, rounds, row};
+use crate::figures::{interleave, print_table, rounds, row, short};
 use crate::programs::{build, figure, output, private_folder, program};
 
 /// Each method has documented parameters, a result, and a struct of its own in that.
@@ -56,7 +56,6 @@ pub fn report() -> Result<()> {
         Ok(start.elapsed().as_secs_f64())
     })?;
     let protoc = output(Command::new("protoc").arg("--version"))?;
-    let short = crate::figures::short;
     print_table(&[
         row("Writing every target", ["Seconds", "Peak MiB"]),
         row("1,000 methods", [times[0].to_string(), short(peaks[0])]),

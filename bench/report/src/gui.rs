@@ -6,7 +6,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use crate::figures::{interleave, print_table, rounds, row};
-use crate::programs::{Running, build, figure, private_folder, program};
+use crate::programs::{Running, build, figure, keep_heap, private_folder, program};
 
 const PROGRAMS: [&str; 2] = ["gui-ours", "gui-inspection"];
 const BUTTONS: [usize; 2] = [400, 4000];
@@ -26,6 +26,7 @@ impl Stage<'_> {
             .env("DISPLAY", self.display)
             .env_remove("WAYLAND_DISPLAY");
         command.env("LURPIC_DRIVE", format!("unix:{}:read,input", address.display()));
+        keep_heap(&mut command);
         Ok(command)
     }
 

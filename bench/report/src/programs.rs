@@ -35,6 +35,11 @@ pub fn on_one_core(program: &Command) -> Result<Command> {
     Ok(command)
 }
 
+/// Otherwise glibc gives each large buffer back to the kernel, and faults it in again.
+pub fn keep_heap(command: &mut Command) {
+    command.env("MALLOC_TRIM_THRESHOLD_", "1073741824").env("MALLOC_MMAP_THRESHOLD_", "33554432");
+}
+
 pub fn output(command: &mut Command) -> Result<String> {
     let output = command.output().with_context(|| format!("cannot run {command:?}"))?;
     ensure!(

@@ -70,7 +70,13 @@ pub(crate) enum Verdict<'a, R> {
 
 impl<R> Ledger<R> {
     pub(crate) fn new() -> Self {
-        Self { next_id: 1, entries: VecDeque::new(), finished: VecDeque::new(), bytes: 0 }
+        // A session that only watches makes one request.
+        Self {
+            next_id: 1,
+            entries: VecDeque::with_capacity(1),
+            finished: VecDeque::new(),
+            bytes: 0,
+        }
     }
 
     pub(crate) fn next_id(&self) -> u64 {

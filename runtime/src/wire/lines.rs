@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::frame::COUNT_BYTES;
 
-const FIRST_CAPACITY: usize = 1 << 10;
+const FIRST_CAPACITY: usize = 512;
 /// How far the buffer grows for the sake of throughput. Only a long line takes it further.
 const STEADY_CAPACITY: usize = 64 << 10;
 
