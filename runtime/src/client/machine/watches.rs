@@ -17,8 +17,6 @@ use crate::{CallError, ConnectionError, Json};
 const RECORDS: usize = 4096;
 /// The credit that a watch asks for, if the server allows as much.
 const CREDIT: u64 = 8;
-/// While records wait to be taken, one acknowledgement covers this many.
-const ACKNOWLEDGED_TOGETHER: usize = 4;
 
 /// One `sub.data`.
 pub(crate) struct Record {
@@ -272,19 +270,17 @@ impl Machine {
         }
     }
 
-    /// Only what has been taken is acknowledged. An error comes only after every record before it.
+    /// Taking a record acknowledges it. An error comes only after every record before it.
     pub(crate) fn poll_record(
         &mut self,
         key: Key,
         waker: &Waker,
     ) -> Poll<Result<Record, CallError>> {
         let taken = self.watches.get_mut(&key).and_then(|watch| {
-            let record = watch.records.pop_front()?;
-            let is_due = watch.records.len().is_multiple_of(ACKNOWLEDGED_TOGETHER);
-            Some((is_due && watch.reads(&record.data.stream_id), record))
+            watch.records.pop_front().map(|record| (watch.reads(&record.data.stream_id), record))
         });
-        let Some((is_due, record)) = taken else { return self.poll_failure(key, waker).map(Err) };
-        if is_due {
+        let Some((is_open, record)) = taken else { return self.poll_failure(key, waker).map(Err) };
+        if is_open {
             self.acknowledge(record.data.stream_id.clone(), record.data.cursor);
         }
         self.open_stream(key);
