@@ -7,8 +7,8 @@ use eframe::egui::{self, ViewportBuilder};
 use rustix::time::{ClockId, clock_gettime};
 
 const COLUMNS: usize = 50;
-const WARM_FRAMES: usize = 30;
-const FRAMES: usize = 150;
+const WARM_FRAMES: usize = 10;
+const FRAMES: usize = 50;
 /// A point of the first button.
 pub const TARGET: [f32; 2] = [8.0, 8.0];
 

@@ -6,7 +6,7 @@ use anyhow::Result;
 use tempfile::TempDir;
 
 use crate::figures::{interleave, print_table, rounds, row};
-use crate::programs::{Running, build, figure, keep_heap, private_folder, program};
+use crate::programs::{Running, build, figure, keep_heap, on_one_core, private_folder, program};
 
 const PROGRAMS: [&str; 2] = ["gui-ours", "gui-inspection"];
 const BUTTONS: [usize; 2] = [400, 4000];
@@ -20,6 +20,11 @@ struct Stage<'a> {
 impl Stage<'_> {
     fn command(&self, name: &str, verb: &str) -> Result<Command> {
         let (mut command, address) = (program(name)?, self.folder.path().join("address"));
+        if verb == "animate" {
+            // Steadier, and the software renderer's work stays off the UI thread.
+            command = on_one_core(&command)?;
+            command.env("LP_NUM_THREADS", "1");
+        }
         command
             .args([verb, &self.buttons.to_string()])
             .arg(&address)
@@ -65,7 +70,7 @@ pub fn report() -> Result<()> {
         let stage = || private_folder().map(|folder| Stage { display: &display, buttons, folder });
         let reads = interleave(&PROGRAMS, rounds(3), |name| stage()?.measure(name, "read"))?;
         let clicks = interleave(&PROGRAMS, rounds(3), |name| stage()?.measure(name, "click"))?;
-        let frames = interleave(&[false, true], rounds(9), |&is_on| {
+        let frames = interleave(&[false, true], rounds(15), |&is_on| {
             let stage = stage()?;
             let mut app = stage.command(PROGRAMS[0], "animate")?;
             figure(if is_on { &mut app } else { app.env_remove("LURPIC_DRIVE") })

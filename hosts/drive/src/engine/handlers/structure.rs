@@ -3,7 +3,7 @@
 use seamwire::Call;
 use seamwire_protocols::ldp::session::ExportKind;
 use seamwire_protocols::ldp::{
-    Cursor, Dump, Facet, HitRegion, Identity, Query, Resolve, Size, TreePage,
+    Cursor, Dump, Facet, HitRegion, Identity, Node, Query, Resolve, Size, TreePage,
 };
 
 use super::snapshots::Dumped;
@@ -17,6 +17,18 @@ use crate::lock;
 const DEPTH: u32 = 64;
 /// What a page takes beside its nodes, at most.
 const PAGE_FRAMING: usize = 160;
+/// What a node takes beside its texts, at most.
+const NODE_FRAMING: usize = 320;
+
+/// No less than [`size`], and far cheaper.
+fn most_bytes(node: &Node) -> usize {
+    let optional = [&node.testid, &node.kind, &node.role, &node.name].into_iter().flatten();
+    let escaped = |text: &String| {
+        let escapes = text.bytes().filter(|byte| matches!(byte, ..b' ' | b'"' | b'\\')).count();
+        text.len() + escapes * r"u0000".len()
+    };
+    NODE_FRAMING + optional.chain([&node.path]).map(escaped).sum::<usize>()
+}
 
 impl Shared {
     pub(super) fn resolve(&self, call: &Call, params: Resolve) -> Outcome<Identity> {
@@ -38,11 +50,15 @@ impl Shared {
             (Limits::of(call).tree_page_bytes, PAGE_FRAMING, Vec::new());
         for &at in dumped.nodes.iter().skip(wanted.start).take(wanted.len()) {
             let node = dumped.tree.wire_node(at);
-            bytes += size(&node) + 1;
-            if bytes > most && !nodes.is_empty() {
-                break;
+            if nodes.is_empty() {
+                bytes += size(&node);
+                within(bytes, most, "a page of one node takes", "bytes", "tree_page_bytes")?;
+            } else {
+                bytes += most_bytes(&node);
+                if bytes > most {
+                    break;
+                }
             }
-            within(bytes, most, "a page of one node takes", "bytes", "tree_page_bytes")?;
             nodes.push(node);
         }
         let (end, frame) = (wanted.start.saturating_add(nodes.len()), dumped.frame);
@@ -122,5 +138,34 @@ impl Shared {
             "tree_page_bytes",
         )?;
         Ok(facet)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use seamwire_protocols::ldp::{Band, Layer, Mount, Position, Rect};
+
+    use super::*;
+
+    #[test]
+    fn no_node_is_larger_than_its_estimate() {
+        let corner = || Position { x: -1.234_567_9e-5, y: -1.234_567_9e12 };
+        for text in ["", "plain é", "\0\u{1f}\"\\\n\u{7f}"].map(|text| text.repeat(100)) {
+            let node = Node {
+                path: text.clone(),
+                testid: Some(text.clone()),
+                facet_id: u64::MAX,
+                kind: Some(text.clone()),
+                role: Some(text.clone()),
+                name: Some(text),
+                bounds: Some(Rect { min: corner(), max: corner() }),
+                layer: Some(Layer {
+                    band: Band::Popover,
+                    order: i64::MIN,
+                    mount: Some(Mount::Unmounted),
+                }),
+            };
+            assert!(size(&node) < most_bytes(&node));
+        }
     }
 }
