@@ -149,7 +149,7 @@ mod tests {
 
     #[test]
     fn no_node_is_larger_than_its_estimate() {
-        let corner = || Position { x: -1.234_567_9e-5, y: -1.234_567_9e12 };
+        let corner = || Position { x: -1.234_567_9e-5, y: -1.234_568e12 };
         for text in ["", "plain é", "\0\u{1f}\"\\\n\u{7f}"].map(|text| text.repeat(100)) {
             let node = Node {
                 path: text.clone(),
