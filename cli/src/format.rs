@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use clap::Args;
 
-use crate::files::replace;
+use crate::files::{replace, text};
 use crate::output::{Failure, Outcome, failed, note, print};
 
 /// One byte more than a schema may have, so that the compiler refuses it.
@@ -41,7 +41,7 @@ impl Format {
                     is_any_stale = true;
                     print(&file.display().to_string())?;
                 }
-                Ok(formatted) => replace(file, &formatted.text)?,
+                Ok(formatted) => replace(file, formatted.text.as_bytes())?,
             }
         }
         if is_any_stale {
@@ -56,6 +56,9 @@ impl Format {
 }
 
 fn read_stdin() -> Outcome<String> {
-    io::read_to_string(io::stdin().take(STDIN_BYTES))
-        .map_err(|error| failed(format!("cannot read stdin: {error}")))
+    let mut bytes = Vec::new();
+    let read =
+        io::stdin().take(STDIN_BYTES).read_to_end(&mut bytes).map_err(|error| error.to_string());
+    read.and_then(|_| Ok(text(bytes)?))
+        .map_err(|cause| failed(format!("cannot read stdin: {cause}")))
 }

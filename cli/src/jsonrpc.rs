@@ -67,7 +67,7 @@ impl JsonRpc {
         if notifications.any(|each| each.decl.wire_name == method) {
             return self
                 .connection
-                .notify_json(method, params)
+                .notify_json(method, &params)
                 .await
                 .map(|()| None)
                 .map_err(failed);
@@ -76,12 +76,12 @@ impl JsonRpc {
     }
 
     pub(crate) async fn closed(&self) {
-        self.connection.closed().await;
+        self.connection.ended().await;
     }
 
     async fn ask(&self, method: &str, params: Json) -> Outcome<Json> {
         let Ok(outcome) =
-            tokio::time::timeout(self.timeout, self.connection.call_json(method, params)).await
+            tokio::time::timeout(self.timeout, self.connection.call_json(method, &params)).await
         else {
             let waited = humantime::format_duration(self.timeout);
             return Err(failed(format!(

@@ -11,6 +11,7 @@ mod mcp;
 mod messages;
 mod mock;
 mod new;
+mod origin;
 mod output;
 mod params;
 mod schemas;
@@ -81,6 +82,7 @@ fn completions(shell: Shell) -> Outcome {
 }
 
 fn main() -> ExitCode {
+    files::outlive_size_limit();
     let outcome = match Cli::parse().command {
         Command::New(new) => new.run(),
         Command::Check(check) => check.run(),

@@ -6,8 +6,9 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use seamwire_schema::model::WireKind;
 use seamwire_schema::{Schema, names};
-use serde_json::Value;
 
+use crate::files::replace;
+use crate::origin::Origin;
 use crate::output::{Failure, Outcome, failed, note};
 
 /// Names that cargo or the generated code has other uses for.
@@ -46,7 +47,7 @@ impl New {
         if fs::read_dir(&self.dir).is_ok_and(|mut entries| entries.next().is_some()) {
             return Err(failed(format!("{} is not empty; name a new folder", self.dir.display())));
         }
-        let (runtime, codegen) = self.dependencies()?;
+        let [runtime, codegen] = Origin::find(self.from.as_deref()).dependencies()?;
         let start = self.schema.as_deref().map_or_else(|| greeter(&name), from_schema)?;
         let schema = &start.schema;
         let protocol = &schema[schema.base_layer()].decl;
@@ -104,14 +105,7 @@ impl New {
             ("tests/serve.rs", fill(&test.replace("{{test}}", start.test))),
         ];
         let generated = generated.map(|(path, text)| (PathBuf::from(path), text.into_bytes()));
-        for (path, bytes) in start.sources.iter().chain(&generated) {
-            let path = self.dir.join(path);
-            (path
-                .parent()
-                .map_or(Ok(()), fs::create_dir_all)
-                .and_then(|()| fs::write(&path, bytes)))
-            .map_err(|error| failed(format!("cannot write {}: {error}", path.display())))?;
-        }
+        self.write(&Vec::from_iter(start.sources.iter().chain(&generated)))?;
         // rustfmt comes with Rust. Without it the code is only laid out a little differently.
         let sources = ["src/lib.rs", "tests/serve.rs"].map(|path| self.dir.join(path));
         let _ = std::process::Command::new("rustfmt")
@@ -120,6 +114,21 @@ impl New {
             .output();
         note(&format!("made {}; its README.md says how to run it and call it", self.dir.display()));
         Ok(())
+    }
+
+    /// A failure leaves the folder empty, so that the command can be run again.
+    fn write(&self, files: &[&(PathBuf, Vec<u8>)]) -> Outcome {
+        let written =
+            files.iter().try_for_each(|(path, bytes)| replace(&self.dir.join(path), bytes));
+        if written.is_err() {
+            for (path, _) in files {
+                drop(fs::remove_file(self.dir.join(path)));
+                let folders =
+                    path.ancestors().skip(1).filter(|folder| folder.file_name().is_some());
+                folders.for_each(|folder| drop(fs::remove_dir(self.dir.join(folder))));
+            }
+        }
+        written
     }
 
     fn crate_name(&self) -> Outcome<String> {
@@ -139,32 +148,6 @@ impl New {
             )));
         }
         Ok(name)
-    }
-
-    /// The inline tables for `seamwire` and `seamwire-codegen`. A JSON string is a TOML string too.
-    fn dependencies(&self) -> Outcome<(String, String)> {
-        if let Some(url) = self.from.as_deref().filter(|from| from.contains("://")) {
-            let table = format!("{{ git = {} }}", Value::from(url));
-            return Ok((table.clone(), table));
-        }
-        let checkout = self
-            .from
-            .as_deref()
-            .map_or_else(|| Path::new(env!("CARGO_MANIFEST_DIR")).join(".."), PathBuf::from);
-        let table = |folder: &str| {
-            let path = fs::canonicalize(checkout.join(folder))
-                .ok()
-                .filter(|path| path.join("Cargo.toml").is_file());
-            let missing = || {
-                failed(format!(
-                    "{} is not a Seamwire checkout; give `--from` its path, or a git URL with `://` in it",
-                    checkout.display()
-                ))
-            };
-            path.map(|path| format!("{{ path = {} }}", Value::from(path.to_string_lossy())))
-                .ok_or_else(missing)
-        };
-        Ok((table("runtime")?, table("codegen")?))
     }
 }
 

@@ -1,15 +1,17 @@
 //! A call's parameters, as a user gives them.
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
 use seamwire::Json;
 
+use crate::files;
 use crate::output::{Failure, Outcome};
 
 /// More than any server takes by default, so that the server's own limit is the one that is named.
-const READ_BYTES: u64 = 256 << 20;
+const READ_MIB: usize = 256;
 
 /// `-` stands for stdin.
 pub(crate) fn from_argument(text: &str) -> Outcome<Json> {
@@ -21,10 +23,16 @@ pub(crate) fn from_file(path: &Path) -> Outcome<Json> {
 }
 
 fn read(source: io::Result<impl Read>, name: &str) -> Outcome<Json> {
-    let text = source.and_then(|source| io::read_to_string(source.take(READ_BYTES)));
-    parse(&text.map_err(|error| {
-        Failure::Usage(format!("cannot read the parameters from {name}: {error}"))
-    })?)
+    let unreadable = |cause: &dyn Display| {
+        Failure::Usage(format!("cannot read the parameters from {name}: {cause}"))
+    };
+    let mut bytes = Vec::new();
+    let read =
+        source.and_then(|source| source.take((READ_MIB << 20) as u64).read_to_end(&mut bytes));
+    if read.map_err(|error| unreadable(&error))? == READ_MIB << 20 {
+        return Err(unreadable(&format!("they must be under {READ_MIB} MiB")));
+    }
+    parse(&files::text(bytes).map_err(|cause| unreadable(&cause))?)
 }
 
 fn parse(text: &str) -> Outcome<Json> {

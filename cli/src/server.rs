@@ -7,10 +7,11 @@ use std::time::{Duration, Instant};
 use clap::Args;
 use seamwire::jsonrpc::describe;
 use seamwire::session::SessionClient;
-use seamwire::{Connection, ConnectionError, Connector, RunningServer, running_servers};
+use seamwire::{
+    Connection, ConnectionError, Connector, RunningServer, running_servers, stop_signal,
+};
 use seamwire_schema::Schema;
 use seamwire_schema::model::WireKind;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::jsonrpc::JsonRpc;
 use crate::messages::Messages;
@@ -269,15 +270,11 @@ impl ServerArgs {
         let runtime =
             tokio::runtime::Builder::new_current_thread().enable_all().build().map_err(failed)?;
         runtime.block_on(async {
-            let (mut interrupt, mut terminate) = (
-                signal(SignalKind::interrupt()).map_err(failed)?,
-                signal(SignalKind::terminate()).map_err(failed)?,
-            );
+            let stop = stop_signal().map_err(failed)?;
             let mut opened = None;
             let outcome = tokio::select! {
                 outcome = async { command(opened.insert(self.open().await?)).await } => outcome,
-                _ = interrupt.recv() => Err(Failure::Interrupted),
-                _ = terminate.recv() => Err(Failure::Interrupted),
+                () = stop => Err(Failure::Interrupted),
             };
             if let Some(Server::Session(connection)) = opened {
                 connection.close().await;

@@ -2,7 +2,6 @@
 
 use std::fs;
 use std::io::{self, Write};
-use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use seamwire::session::Resume;
@@ -32,7 +31,8 @@ pub(crate) fn load(path: &Path) -> Outcome<Option<Resume>> {
     let bytes = fs::read(path).map_err(unreadable)?;
     let credentials = serde_json::from_slice(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes))
         .map_err(|_| not_one())?;
-    if found.permissions().mode() & 0o077 != 0 {
+    #[cfg(unix)]
+    if std::os::unix::fs::MetadataExt::mode(&found) & 0o077 != 0 {
         return Err(failed(format!(
             "others can read the session file {shown}; `chmod 600` it, or remove it"
         )));

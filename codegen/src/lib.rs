@@ -8,6 +8,15 @@
 //!
 //! Tools use [`generate`], and with the feature `packages`, `package`. Each back end reads the checked model and nothing else, and gives the same
 //! bytes for the same schema on any machine.
+//!
+//! ```
+//! use seamwire_codegen::{Target, generate};
+//!
+//! let text = "protocol clock 1 { wire session }  method clock.now() -> u64 requires read";
+//! let files = generate(&seamwire_schema::compile_text("clock.seam", text)?, Target::Markdown)?;
+//! assert!(files.iter().any(|(path, page)| path == "clock.md" && page.contains("clock.now")));
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
 
 mod build;
 mod docs;

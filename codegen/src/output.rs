@@ -29,13 +29,11 @@ impl Files {
         self.stale(folder).map(|(path, _)| path).collect()
     }
 
-    /// Writes the files that are stale. A failure leaves the old file whole.
+    /// Writes the files that are stale. None is replaced until all have been drafted, so a full disk leaves the
+    /// old ones as they were.
     pub fn write_to(&self, folder: &Path) -> io::Result<()> {
-        self.stale(folder).try_for_each(|(path, text)| {
-            replace(&path, text).map_err(|error| {
-                io::Error::new(error.kind(), format!("cannot write {}: {error}", path.display()))
-            })
-        })
+        let drafts = self.stale(folder).map(|(path, text)| Draft::write(path, text));
+        drafts.collect::<io::Result<Vec<_>>>()?.iter().try_for_each(Draft::put_in_place)
     }
 
     fn stale(&self, folder: &Path) -> impl Iterator<Item = (PathBuf, &str)> {
@@ -48,10 +46,32 @@ impl Files {
     }
 }
 
-fn replace(path: &Path, text: &str) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
-    let draft = path.with_extension(format!("{}.tmp", process::id()));
-    fs::write(&draft, text)
-        .and_then(|()| fs::rename(&draft, path))
-        .inspect_err(|_| drop(fs::remove_file(&draft)))
+/// A file beside the one that it is to replace. Dropping it removes it. tempfile would add to every user's build.
+struct Draft {
+    path: PathBuf,
+    target: PathBuf,
+}
+
+impl Draft {
+    fn write(target: PathBuf, text: &str) -> io::Result<Self> {
+        let draft =
+            Self { path: target.with_added_extension(format!("{}.tmp", process::id())), target };
+        let folder = draft.path.parent().map_or(Ok(()), fs::create_dir_all);
+        folder.and_then(|()| fs::write(&draft.path, text)).map_err(|error| draft.failed(error))?;
+        Ok(draft)
+    }
+
+    fn put_in_place(&self) -> io::Result<()> {
+        fs::rename(&self.path, &self.target).map_err(|error| self.failed(error))
+    }
+
+    fn failed(&self, error: io::Error) -> io::Error {
+        io::Error::new(error.kind(), format!("cannot write {}: {error}", self.target.display()))
+    }
+}
+
+impl Drop for Draft {
+    fn drop(&mut self) {
+        drop(fs::remove_file(&self.path));
+    }
 }

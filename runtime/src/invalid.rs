@@ -111,6 +111,13 @@ impl Display for Invalid {
 
 impl std::error::Error for Invalid {}
 
+/// For the handlers of `wire messages`. The kind is `InvalidInput`.
+impl From<Invalid> for std::io::Error {
+    fn from(invalid: Invalid) -> Self {
+        Self::new(std::io::ErrorKind::InvalidInput, invalid)
+    }
+}
+
 /// Advice for a name that is not known: the nearest that is, or else the first few.
 pub(crate) fn did_you_mean<'a>(
     written: &str,

@@ -1,7 +1,39 @@
 //! A secure local control socket, served from one schema file.
 //!
-//! `build.rs` calls `seamwire_codegen::build("counter.seam")`, and [`include_protocol!`] brings in the
+//! ```text
+//! protocol greeter 1 { wire session }
+//!
+//! method greet(name: string @len(1, 80)) -> string requires read
+//! ```
+//!
+//! `build.rs` calls `seamwire_codegen::build("greeter.seam")`, and [`include_protocol!`] brings in the
 //! types, the handler trait and the client that it generated. This crate serves and calls them.
+//!
+//! ```
+//! use greeter::{GreetParams, GreeterClient, GreeterHandler, GreeterService};
+//! use seamwire::{Answer, Call, Connector, Endpoint, Server, Wait};
+//!
+//! seamwire::include_protocol!("greeter");
+//!
+//! struct Greeter;
+//!
+//! impl GreeterHandler for Greeter {
+//!     async fn greet(&self, _: Call, params: GreetParams) -> Answer<String> {
+//!         Ok(format!("Hello, {}!", params.name))
+//!     }
+//! }
+//!
+//! fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! #   if cfg!(not(unix)) { return Ok(()); }
+//!     let socket = std::env::temp_dir().join(format!("greeter-{}/g.sock", std::process::id()));
+//!     let server = Server::new(GreeterService::new(Greeter));
+//!     let _running = server.listen(&Endpoint::unix(&socket))?.spawn()?;
+//!
+//!     let client: GreeterClient = Connector::new(socket).connect_blocking()?;
+//!     assert_eq!(client.greet(GreetParams { name: "you".to_owned() }).wait()?, "Hello, you!");
+//!     Ok(())
+//! }
+//! ```
 //!
 //! | To | Start at |
 //! |---|---|
@@ -29,6 +61,7 @@ mod json;
 pub mod jsonrpc;
 #[cfg(feature = "messages")]
 pub mod messages;
+mod notice;
 mod redact;
 pub mod registry;
 mod server;
@@ -40,21 +73,21 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use access::{Applicant, Credentials, Identity, Permit};
 pub use client::{
-    CallError, Connection, ConnectionError, Connector, Notice, Observed, Reply, Running, Start,
+    CallError, Connection, ConnectionError, Connector, Observed, Reply, Running, Start,
     Subscription, TypedClient, Values, Wait, connect,
 };
 pub use encoding::Encoding;
 pub use failure::{Answer, Failure, NoError, SchemaError, Stopped};
-pub use hosting::Background;
+pub use hosting::{Background, StartError};
 pub use hub::{Batch, Hub};
 pub use invalid::Invalid;
 pub use json::Json;
+pub use notice::Notice;
 pub use registry::Registry;
 pub use server::{
-    Call, Counters, Incoming, Items, Listening, Operation, Server, Service, StartError,
-    StreamServer,
+    Call, Counters, Incoming, Items, Listening, Operation, Server, Service, StreamServer,
 };
-pub use transport::{Endpoint, RunningServer, running_servers};
+pub use transport::{Endpoint, RunningServer, running_servers, stop_signal};
 
 include_protocol!("session");
 

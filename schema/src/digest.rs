@@ -12,6 +12,7 @@ use crate::model::{
 /// What the hashed text of an export catalogue starts with.
 pub const EXPORT_DIGEST_LABEL: &str = "lurpic-export-schema-v1";
 
+#[doc(hidden)]
 impl Schema {
     /// Covers all that `layer` declares and that a peer could tell apart.
     pub fn contract_digest(&self, layer: Layer) -> String {

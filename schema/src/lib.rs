@@ -5,12 +5,13 @@
 //!     "clock.seam",
 //!     "protocol clock 1 { wire session }  method clock.now() -> u64 requires read",
 //! )?;
-//! assert!(schema.contract_digest(schema.own_layer()).starts_with("sha256:"));
+//! assert!(schema.digest().starts_with("sha256:"));
 //! # Ok::<(), seamwire_schema::Diagnostics>(())
 //! ```
 //!
 //! The steps are separate: `load` gathers the files, `syntax` parses each one, and `check` resolves
-//! them into the [`model`], which is all that a back end reads.
+//! them into the `model`, which is all that a back end reads. That is hidden from these docs: it is for
+//! Seamwire's own crates, and may change in any release.
 
 mod bounds;
 mod check;
@@ -19,7 +20,9 @@ mod diff;
 mod digest;
 mod formatting;
 mod load;
+#[doc(hidden)]
 pub mod model;
+#[doc(hidden)]
 pub mod names;
 mod pattern;
 mod reading;
@@ -32,9 +35,12 @@ use std::path::Path;
 
 pub use diagnostic::Diagnostics;
 pub use diff::{Breaks, Change, Diff, diff};
+#[doc(hidden)]
 pub use digest::EXPORT_DIGEST_LABEL;
 pub use formatting::{Formatted, format, format_text};
+#[doc(inline)]
 pub use model::Schema;
+#[doc(hidden)]
 pub use reading::Misfit;
 
 /// Compiles the schema at `path` and the files that it imports.
@@ -46,6 +52,7 @@ pub fn compile(path: impl AsRef<Path>) -> Result<Schema, Diagnostics> {
 }
 
 /// Compiles the sources that a server gives in `sys.describe`: its protocol's, then each extension's.
+#[doc(hidden)]
 pub fn compile_described(sources: &[&str]) -> Result<Vec<Schema>, Diagnostics> {
     let mut schemas: Vec<Schema> = Vec::new();
     for source in sources {

@@ -47,6 +47,7 @@ fn within(step: &str, read: Read) -> Read {
     })
 }
 
+#[doc(hidden)]
 impl Schema {
     /// The value that `json` stands for, with its defaults filled in: the reverse of [`to_json`](Self::to_json).
     ///

@@ -13,6 +13,7 @@ const GENEROUS_DEPTH: usize = 4;
 /// Parts in one sample. A type that needs more has none.
 const BUDGET: usize = 4096;
 
+#[doc(hidden)]
 impl Schema {
     /// A small valid value of `ty`, made from the schema's examples and defaults where it has them.
     ///

@@ -272,7 +272,7 @@ fn a_reader_that_falls_behind_gets_one_error_after_what_it_was_sent() {
     assert!(
         seen.into_iter().zip(1..).all(|(event, n)| event
             .unwrap()
-            .to::<ProbeTickedEvent>()
+            .event::<ProbeTickedEvent>()
             .unwrap()
             .unwrap()
             .n
@@ -286,7 +286,7 @@ fn notifications_go_both_ways() {
     let client = probe.client();
     client.probe_poke(ProbePokeNotification { n: 7 }).unwrap();
     assert_eq!(
-        client.connection().notice().wait().unwrap().to(),
+        client.connection().notice().wait().unwrap().notification(),
         Some(Ok(ProbePokedNotification { n: 7 }))
     );
 }

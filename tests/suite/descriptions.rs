@@ -185,7 +185,7 @@ async fn a_plain_server_answers_discover_with_its_openrpc_file() {
     let (calc, folder) = (Stage::set("calc"), tempfile::tempdir().unwrap());
     let connection = Connection::untyped(&calc.socket, Framing::Lines).await.unwrap();
     let found: Value = connection
-        .call_json("rpc.discover", Json::new(&json!([])).unwrap())
+        .call_json("rpc.discover", &Json::new(&json!([])).unwrap())
         .await
         .unwrap()
         .to()

@@ -61,7 +61,7 @@ async fn the_first_values_are_of_one_cursor_and_only_those_that_may_be_seen() {
     assert_eq!((dirty.name.as_str(), dirty.dirty), ("probe.sum", true));
     let mut events =
         connection.subscribe(Filter::default(), Start::After(first[0].cursor)).await.unwrap();
-    assert_eq!(events.next().await.unwrap().unwrap().to(), Some(Ok(ProbeTickedEvent::new(2))));
+    assert_eq!(events.next().await.unwrap().unwrap().event(), Some(Ok(ProbeTickedEvent::new(2))));
     assert_eq!(
         connection.follow_collection(exports::PROBE_ITEMS).next().await.unwrap().unwrap().value,
         ["a"]

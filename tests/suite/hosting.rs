@@ -81,6 +81,6 @@ fn a_schema_can_show_the_end_of_every_operation_to_everyone() {
     let mut events = other.connection().subscribe(Filter::default(), Start::Now).wait().unwrap();
     owner.finish().wait().unwrap();
     let ended =
-        events.next().wait().unwrap().unwrap().to::<OperationTerminalEvent>().unwrap().unwrap();
+        events.next().wait().unwrap().unwrap().event::<OperationTerminalEvent>().unwrap().unwrap();
     assert!(ended.operation_id.contains(owner.connection().welcome().session_id.as_str()));
 }

@@ -1,6 +1,7 @@
 //! The tests that cross crates. They are one program, so that they are linked once.
 
 mod additions;
+mod awkward;
 mod client;
 mod clients;
 mod command;
@@ -10,12 +11,14 @@ mod diff;
 mod encodings;
 mod envelopes;
 mod exports;
+mod faults;
 mod following;
 mod formatting;
 mod generated;
 mod hosting;
 mod jsonrpc;
 mod ledger;
+mod limits;
 mod manual;
 mod mcp;
 mod messages;
@@ -30,4 +33,5 @@ mod site;
 mod socket;
 mod streams;
 mod support;
+mod surface;
 mod values;

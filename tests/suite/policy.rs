@@ -92,9 +92,12 @@ async fn one_user_cannot_resume_cancel_or_watch_anothers_work() {
     hub.publish_for(1, &ProbeTickedEvent::new(1)).unwrap();
     hub.publish(&ProbeTickedEvent::new(2)).unwrap();
     assert_eq!(own_events.next().await.unwrap().unwrap().class, "operation.terminal");
-    assert_eq!(own_events.next().await.unwrap().unwrap().to(), Some(Ok(ProbeTickedEvent::new(1))));
     assert_eq!(
-        other_events.next().await.unwrap().unwrap().to(),
+        own_events.next().await.unwrap().unwrap().event(),
+        Some(Ok(ProbeTickedEvent::new(1)))
+    );
+    assert_eq!(
+        other_events.next().await.unwrap().unwrap().event(),
         Some(Ok(ProbeTickedEvent::new(2)))
     );
     let resumed = user(&server, 1).resume(stolen).open().await.unwrap();

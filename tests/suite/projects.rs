@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use crate::awkward;
 use crate::manual::blocks;
 use crate::support::process::{Ran, Served, cargo, run, seamwire};
 use crate::support::repository;
@@ -220,4 +221,22 @@ fn committed_code_is_clean_as_a_private_module_of_an_older_edition() {
     }
     project.write("src/main.rs", "mod probe;\nmod probe_more;\nmod prose;\nmod recursion;\nmod shapes;\nmod type_;\n\nfn main() {}\n");
     project.is_clean();
+}
+
+#[test]
+fn random_schemas_give_clean_rust_and_sample_servers() {
+    let (project, mut modules, mut builds) =
+        (Project::new("random", &[]), String::new(), String::new());
+    let manifest = fs::read_to_string(project.root.join("Cargo.toml")).unwrap();
+    let features = "seamwire = { features = [\"jsonrpc\", \"messages\"],";
+    project.write("Cargo.toml", &manifest.replace("seamwire = {", features));
+    for (name, schema) in awkward::schemas() {
+        project.write(&format!("{name}.seam"), &schema[schema.own_layer()].source);
+        project.write(&format!("src/{name}.rs"), &seamwire_codegen::sample_server(&schema));
+        modules += &format!("pub mod {name};\n");
+        builds += &format!("seamwire_codegen::build(\"{name}.seam\");\n");
+    }
+    project.write("src/lib.rs", &modules);
+    project.write("build.rs", &format!("fn main() {{\n{builds}}}\n"));
+    project.cargo(&["clippy", "--lib", "--offline", "--", "-D", "warnings"]).success();
 }

@@ -8,6 +8,7 @@ mod crowds;
 mod figures;
 mod gui;
 mod programs;
+mod soak;
 
 use anyhow::{Result, bail};
 
@@ -30,13 +31,15 @@ fn main() -> Result<()> {
     for name in wanted {
         if let Some((_, report)) = PARTS.iter().find(|(known, _)| *known == name) {
             report()?;
+        } else if name == "soak" {
+            soak::report()?;
         } else if let Some(workload) =
             calls::WORKLOADS.iter().find(|workload| workload.name == name)
         {
             calls::report(std::slice::from_ref(workload))?;
         } else {
             bail!(
-                "there is no part `{name}`; give W1 to W4, or any of {}",
+                "there is no part `{name}`; give soak, W1 to W4, or any of {}",
                 PARTS.map(|(name, _)| name).join(", ")
             );
         }

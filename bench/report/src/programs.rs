@@ -79,6 +79,19 @@ impl Running {
         Ok(running)
     }
 
+    /// One that need not say anything first.
+    pub fn printing_to(output: impl Into<Stdio>, command: &mut Command) -> Result<Self> {
+        Ok(Self { child: command.stdin(Stdio::piped()).stdout(output).spawn()?, said: String::new() })
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.child.try_wait(), Ok(None))
+    }
+
+    pub fn descriptors(&self) -> Result<usize> {
+        Ok(fs::read_dir(format!("/proc/{}/fd", self.child.id()))?.count())
+    }
+
     pub fn resident_mib(&self) -> Result<f64> {
         let status = fs::read_to_string(format!("/proc/{}/status", self.child.id()))?;
         let resident =

@@ -233,8 +233,7 @@ fn save(shot: &UiScreenshotResult, out: PathBuf) -> Outcome {
             .and_then(|()| io::stdout().flush())
             .map_err(failed);
     }
-    std::fs::write(&out, &shot.png)
-        .map_err(|error| failed(format!("cannot write {}: {error}", out.display())))?;
+    crate::files::replace(&out, &shot.png)?;
     print_json(
         &json!({ "path": out.to_string_lossy(), "width": shot.width, "height": shot.height })
             .to_string(),

@@ -41,7 +41,7 @@ impl Init {
         *slot.ok_or_else(|| {
             failed(format!("{} is no MCP configuration; name another file", file.display()))
         })? = entry;
-        replace(file, &format!("{settings:#}\n"))?;
+        replace(file, format!("{settings:#}\n").as_bytes())?;
         note(&format!("wrote `{name}` to {}; restart the client to use it", file.display()));
         Ok(())
     }

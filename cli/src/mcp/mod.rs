@@ -13,7 +13,6 @@ use std::sync::Arc;
 use clap::{Args, Subcommand};
 use rmcp::ServiceExt;
 use rmcp::service::ServerInitializeError;
-use tokio::signal::unix::{SignalKind, signal};
 
 use self::bridge::Bridge;
 use self::handler::Handler;
@@ -65,8 +64,7 @@ impl Mcp {
 }
 
 async fn serve(bridge: Arc<Bridge>) -> Outcome {
-    let mut interrupt = signal(SignalKind::interrupt()).map_err(failed)?;
-    let mut terminate = signal(SignalKind::terminate()).map_err(failed)?;
+    let stop = seamwire::stop_signal().map_err(failed)?;
     let serving = async {
         // A server that is not running may start later. Wrong flags stay wrong.
         if let Err(failure @ (Failure::Usage(_) | Failure::Schemas(_))) = bridge.link().await {
@@ -86,8 +84,7 @@ async fn serve(bridge: Arc<Bridge>) -> Outcome {
     };
     let outcome = tokio::select! {
         outcome = serving => outcome,
-        _ = interrupt.recv() => Ok(()),
-        _ = terminate.recv() => Ok(()),
+        () = stop => Ok(()),
     };
     bridge.close().await;
     outcome

@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 use std::io::{self, ErrorKind};
-use std::path::Path;
 
 use seamwire::__private::messages as private;
+use seamwire::Endpoint;
 use seamwire::messages::{Done, Peer, Sender, Server, Service};
 use seamwire_schema::Schema;
 use seamwire_schema::model::Type;
@@ -14,7 +14,7 @@ use crate::output::{Outcome, failed, note};
 use crate::untyped::frames::{Frame, Unions};
 use crate::untyped::postcard;
 
-pub(super) fn serve(schema: &'static Schema, socket: &Path) -> Outcome {
+pub(super) fn serve(schema: &'static Schema, endpoint: &Endpoint) -> Outcome {
     let Unions { request, reply, replies: choice, .. } = Unions::of(schema)?;
     let mut replies = HashMap::new();
     for conversation in &schema.conversations {
@@ -25,7 +25,7 @@ pub(super) fn serve(schema: &'static Schema, socket: &Path) -> Outcome {
         let frames = conversation.replies.longest_way().into_iter().map(frame);
         replies.insert(conversation.decl.name.as_str(), frames.collect::<Outcome<_>>()?);
     }
-    Server::new(Sampling { schema, request, replies }).run(socket).map_err(failed)
+    Server::new(Sampling { schema, request, replies }).run(endpoint).map_err(failed)
 }
 
 struct Sampling {

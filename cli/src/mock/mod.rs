@@ -43,7 +43,7 @@ impl Mock {
         match schema.wire.kind() {
             WireKind::Session => session::serve(schema, &self, &endpoint),
             WireKind::JsonRpc => jsonrpc::serve(schema, &self, &endpoint),
-            WireKind::Messages => messages::serve(schema, &self.socket),
+            WireKind::Messages => messages::serve(schema, &endpoint),
         }
     }
 

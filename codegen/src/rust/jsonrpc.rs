@@ -42,7 +42,7 @@ impl Module<'_> {
             },
             quote!(impl #name { #(#methods)* }),
             quote! {
-                impl ::seamwire::jsonrpc::Client for #name {
+                impl ::seamwire::jsonrpc::TypedClient for #name {
                     fn connection(&self) -> &::seamwire::jsonrpc::Connection {
                         &self.0
                     }

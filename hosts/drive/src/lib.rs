@@ -9,6 +9,16 @@
 //! | adapt another toolkit | `host::Engine` | `engine` |
 //!
 //! An eframe app uses `seamwire-egui`, which brings this crate with it.
+//!
+//! ```
+//! use seamwire_drive::{Command, Surface};
+//!
+//! struct Tasks { titles: Vec<String> }
+//!
+//! let surface = Surface::<Tasks>::new()
+//!     .collection("tasks", |app| &app.titles)
+//!     .command(Command::new("tasks.clear", 1, "Remove every task"), |app| app.titles.clear());
+//! ```
 
 #[cfg(feature = "client")]
 pub mod client;

@@ -7,10 +7,10 @@ use std::sync::{Arc, Mutex, mpsc};
 use super::calls::{Pending, Reply, Running};
 use super::driver::Shared;
 use super::machine::{CLOSE_WAIT, Machine, Style};
-use crate::codec::{self, AnyJson, Reader, named};
+use crate::codec::AnyJson;
 use crate::encoding::Body;
 use crate::session::{Resume, Welcome};
-use crate::{ConnectionError, Encoding, Invalid, Json, NoError, Notification, Registry, lock};
+use crate::{ConnectionError, Encoding, Invalid, Json, NoError, Notice, Registry, lock};
 
 /// A generated client. Its own methods are the schema's and no others, so that none can clash.
 pub trait TypedClient: Sized {
@@ -149,23 +149,5 @@ impl fmt::Debug for Connection {
         f.debug_struct("Connection")
             .field("session", &self.welcome().session_id)
             .finish_non_exhaustive()
-    }
-}
-
-/// A notification from the server.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Notice {
-    /// Its name on the wire.
-    pub name: String,
-    /// Its parameters.
-    pub params: Json,
-}
-
-impl Notice {
-    /// Its parameters, if it is the notification `N`.
-    pub fn to<N: Notification>(&self) -> Option<Result<N, Invalid>> {
-        (self.name == N::NAME)
-            .then(|| codec::from_json(named(), self.params.as_str(), Reader::Client))
     }
 }

@@ -16,7 +16,7 @@ mod values;
 mod wait;
 
 pub use self::calls::{Reply, Running};
-pub use self::connection::{Connection, Notice, TypedClient};
+pub use self::connection::{Connection, TypedClient};
 pub use self::connector::{Connector, connect};
 pub use self::error::{CallError, ConnectionError};
 pub use self::subscription::{Observed, Start, Subscription};

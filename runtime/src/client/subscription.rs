@@ -46,7 +46,7 @@ pub struct Observed {
 
 impl Observed {
     /// Its fields, if it is the event `E`.
-    pub fn to<E: Event>(&self) -> Option<Result<E, Invalid>> {
+    pub fn event<E: Event>(&self) -> Option<Result<E, Invalid>> {
         (self.class == E::NAME)
             .then(|| codec::from_json(named(), self.payload.as_str(), Reader::Client))
     }
@@ -70,7 +70,7 @@ impl Connection {
     /// Subscribes to one event, from now on.
     pub async fn watch<E: Event>(&self) -> Result<Subscription<E>, CallError> {
         let filter = Filter { classes: Some(vec![E::NAME.to_owned()]), ..Filter::default() };
-        Subscription::start(self, filter, Start::Now, |observed| observed.to()).await
+        Subscription::start(self, filter, Start::Now, |observed| observed.event()).await
     }
 
     /// Subscribes to the events that pass `filter`. The default one passes all that the session may see.

@@ -8,6 +8,7 @@ use crate::Registry;
 use crate::registry::Kind;
 
 /// The wire's defaults, under a schema's `limit`s, under the host's overrides.
+#[derive(Clone)]
 pub(crate) struct Limits {
     defaults: &'static [(&'static str, u64)],
     in_force: BTreeMap<String, u64>,

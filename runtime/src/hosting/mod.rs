@@ -1,9 +1,11 @@
 //! Running a server for a program that has no tokio runtime of its own.
 
-#[cfg(any(feature = "jsonrpc", feature = "messages"))]
-mod connections;
+mod error;
 #[cfg(any(feature = "jsonrpc", feature = "messages"))]
 mod limits;
+#[cfg(any(feature = "jsonrpc", feature = "messages"))]
+mod listening;
+mod ways;
 
 use std::future::poll_fn;
 use std::pin::pin;
@@ -14,13 +16,19 @@ use std::time::Duration;
 use tokio::runtime::Runtime;
 use tokio::sync::oneshot;
 
+pub use self::error::StartError;
 #[cfg(any(feature = "jsonrpc", feature = "messages"))]
-pub(crate) use self::{connections::*, limits::Limits};
+pub(crate) use self::limits::Limits;
+#[cfg(any(feature = "jsonrpc", feature = "messages"))]
+pub use self::listening::Listening;
+pub(crate) use self::ways::ways_to_run;
 use crate::transport::{Acceptor, Listener, Stream, stop_signal};
-use crate::{Credentials, Endpoint, Registry, StartError};
+use crate::{Credentials, Endpoint, Registry};
 
 /// The pause after a failed accept, as when the process is out of descriptors.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(50);
+/// The same while a connection is being closed to make room.
+const CLOSE_PAUSE: Duration = Duration::from_millis(1);
 
 /// A server on a thread of its own. Dropping this stops it cleanly, and waits until it has.
 #[derive(Debug)]
@@ -76,25 +84,22 @@ fn runtime() -> Result<Runtime, StartError> {
 
 pub(crate) type Stop = std::pin::Pin<Box<dyn Future<Output = ()>>>;
 
-/// Runs `serve` on this thread if the protocol's variable turns it on, or else says how to do that.
-///
-/// The signals are caught before the files exist, so that no signal can leave them behind.
-pub(crate) fn run_from_env(
-    protocol: &Registry,
-    serve: impl AsyncFnOnce(Endpoint, Stop) -> Result<(), StartError>,
-) -> Result<(), StartError> {
-    let Some(endpoint) = Endpoint::from_env(protocol)? else {
+/// Where the protocol's variable says to listen. If it is off, this says how to turn it on.
+pub(crate) fn endpoint_or_advice(protocol: &Registry) -> Result<Option<Endpoint>, StartError> {
+    let endpoint = Endpoint::from_env(protocol)?;
+    if endpoint.is_none() {
         let (name, variable) = (protocol.name(), protocol.option("variable").unwrap_or_default());
         let grants = if protocol.wire() == "messages" { "" } else { ":read" };
         eprintln!(
             "{name}: off; set {variable}=on or {variable}=unix:/private/folder/control.sock{grants}"
         );
-        return Ok(());
-    };
-    run(async |stop| serve(endpoint, stop).await)
+    }
+    Ok(endpoint)
 }
 
 /// Runs `serve` on this thread. It is given what completes at SIGTERM or Ctrl-C.
+///
+/// The signals are caught before the files exist, so that no signal can leave them behind.
 pub(crate) fn run(
     serve: impl AsyncFnOnce(Stop) -> Result<(), StartError>,
 ) -> Result<(), StartError> {
@@ -108,14 +113,18 @@ pub(crate) fn run(
     served
 }
 
-/// The next connection, however long the system refuses to give one.
-pub(crate) async fn accept(acceptor: &Acceptor) -> (Stream, Credentials) {
+/// The next connection, however long the system refuses to give one. `make_room` may close another, and says
+/// whether it has.
+pub(crate) async fn accept(
+    acceptor: &Acceptor,
+    make_room: impl Fn() -> bool,
+) -> (Stream, Credentials) {
     loop {
         match acceptor.accept().await {
             Ok(accepted) => return accepted,
             Err(error) => {
                 tracing::warn!(%error, "cannot accept a connection");
-                tokio::time::sleep(ACCEPT_PAUSE).await;
+                tokio::time::sleep(if make_room() { CLOSE_PAUSE } else { ACCEPT_PAUSE }).await;
             }
         }
     }

@@ -15,15 +15,14 @@ use super::envelope::{self, Told};
 use super::framing::{FrameReader, Framing};
 use super::outbox::Outbox;
 use super::profile::{LIMITS, Profile};
-use crate::codec::{self, Codec, Data, Reader};
 use crate::hosting::{Limits, unless};
-use crate::{Answer, Event, Invalid, Json, Notification, Registry, SchemaError, lock, transport};
+use crate::{Answer, Invalid, Json, Notice, Registry, SchemaError, lock, transport};
 
 /// How many events each [`Events`] may fall behind by.
 const EVENTS: usize = 256;
 
 /// A generated client.
-pub trait Client {
+pub trait TypedClient {
     /// What it calls over. Its events come from there.
     fn connection(&self) -> &Connection;
 
@@ -35,7 +34,7 @@ pub trait Client {
 }
 
 /// Connects to the server at `socket`.
-pub async fn connect<C: Client>(socket: impl AsRef<Path>) -> io::Result<C> {
+pub async fn connect<C: TypedClient>(socket: impl AsRef<Path>) -> io::Result<C> {
     Ok(open(reach(socket.as_ref()).await?))
 }
 
@@ -47,7 +46,7 @@ pub(super) async fn reach(socket: &Path) -> io::Result<transport::Stream> {
 }
 
 /// A client over any stream. It must be called on a tokio runtime, which then reads and writes for it.
-pub fn open<C: Client>(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> C {
+pub fn open<C: TypedClient>(stream: impl AsyncRead + AsyncWrite + Send + 'static) -> C {
     C::over(start(stream, Profile::new(C::registry(), &Limits::new(LIMITS, C::registry()))))
 }
 
@@ -91,7 +90,7 @@ struct Shared {
     asking: Asking,
     answering: Answering,
     /// `None` once the connection has ended.
-    events: Mutex<Option<broadcast::Sender<Arc<Incoming>>>>,
+    events: Mutex<Option<broadcast::Sender<Arc<Notice>>>>,
     end: SetOnce<io::Error>,
 }
 
@@ -113,7 +112,7 @@ impl Shared {
                     drop(
                         lock(&self.events)
                             .as_ref()
-                            .map(|events| events.send(Arc::new(Incoming { name, params }))),
+                            .map(|events| events.send(Arc::new(Notice { name, params }))),
                     );
                 }
                 Told::Event { id: Some(id), name, params } => {
@@ -156,13 +155,13 @@ impl Connection {
     }
 
     /// Calls a method by its name on the wire.
-    pub async fn call_json(&self, method: &str, params: Json) -> Result<Json, CallError> {
-        call(self, method, Ok(params), str::parse).await
+    pub async fn call_json(&self, method: &str, params: &Json) -> Result<Json, CallError> {
+        call(self, method, Ok(params.clone()), str::parse).await
     }
 
     /// Sends a notification by its name on the wire, and waits until it has been written.
-    pub async fn notify_json(&self, name: &str, params: Json) -> Result<(), CallError> {
-        notify(self, name, Ok(params)).await
+    pub async fn notify_json(&self, name: &str, params: &Json) -> Result<(), CallError> {
+        notify(self, name, Ok(params.clone())).await
     }
 
     /// The events and notifications that come from now on. So call this before the method that starts them.
@@ -187,7 +186,7 @@ impl Connection {
     }
 
     /// Waits until the connection has ended, and says why.
-    pub async fn closed(&self) -> io::Error {
+    pub async fn ended(&self) -> io::Error {
         self.shared.ended().await
     }
 }
@@ -229,7 +228,7 @@ pub async fn notify(
 /// What a server sends unasked. It keeps the connection open.
 #[derive(Debug)]
 pub struct Events {
-    receiver: broadcast::Receiver<Arc<Incoming>>,
+    receiver: broadcast::Receiver<Arc<Notice>>,
     connection: Connection,
 }
 
@@ -238,47 +237,14 @@ impl Events {
     ///
     /// After the last, it gives why the connection ended. An error of the kind `QuotaExceeded` says that
     /// this fell over 256 behind and lost some; the next call goes on with those that are left.
-    pub async fn next(&mut self) -> io::Result<Arc<Incoming>> {
+    pub async fn next(&mut self) -> io::Result<Arc<Notice>> {
         match self.receiver.recv().await {
-            Ok(incoming) => Ok(incoming),
+            Ok(notice) => Ok(notice),
             Err(broadcast::error::RecvError::Lagged(lost)) => Err(io::Error::new(
                 ErrorKind::QuotaExceeded,
                 format!("{lost} events were lost unread"),
             )),
-            Err(broadcast::error::RecvError::Closed) => Err(self.connection.closed().await),
+            Err(broadcast::error::RecvError::Closed) => Err(self.connection.ended().await),
         }
-    }
-}
-
-/// An event, or a notification from the server.
-#[derive(Clone, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Incoming {
-    /// Its name on the wire.
-    pub name: String,
-    /// Its fields.
-    pub params: Json,
-}
-
-impl Incoming {
-    /// Reads it as the event `E`, if it is that.
-    pub fn event<E: Event>(&self) -> Option<Result<E, Invalid>> {
-        self.read(E::NAME, <E as Data>::codec())
-    }
-
-    /// Reads it as the notification `N`, if it is that.
-    pub fn notification<N: Notification>(&self) -> Option<Result<N, Invalid>> {
-        self.read(N::NAME, <N as Data>::codec())
-    }
-
-    fn read<C: Codec>(&self, name: &str, codec: C) -> Option<Result<C::Value, Invalid>> {
-        (self.name == name).then(|| codec::from_json(codec, self.params.as_str(), Reader::Client))
-    }
-}
-
-/// Its fields are left out, since one may be a secret.
-impl fmt::Debug for Incoming {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Incoming").field("name", &self.name).finish_non_exhaustive()
     }
 }

@@ -13,7 +13,7 @@ use crate::{Invalid, Json, NoError, SchemaError};
 const MESSAGE_CHARS: usize = 1024;
 
 /// The `error` of a reply.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct RpcError {
     /// Which error.
@@ -80,6 +80,16 @@ impl RpcError {
 impl fmt::Display for RpcError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({})", self.message.replace(char::is_control, "\u{fffd}"), self.code)
+    }
+}
+
+/// `data` is left out, since a field of an error may be a secret.
+impl fmt::Debug for RpcError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RpcError")
+            .field("code", &self.code)
+            .field("message", &self.message)
+            .finish_non_exhaustive()
     }
 }
 

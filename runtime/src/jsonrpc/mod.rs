@@ -30,11 +30,12 @@ mod source;
 mod tokens;
 
 pub use self::asking::Request;
-pub use self::client::{Client, Connection, Events, Incoming, connect, open};
+pub use self::client::{Connection, Events, TypedClient, connect, open};
 pub use self::description::{Description, describe};
 pub use self::error::{CallError, RpcError};
 pub use self::framing::Framing;
 pub use self::peer::{Call, Peer, Peers};
-pub use self::server::{Listening, Server};
+pub use self::server::Server;
 pub use self::service::Service;
 pub use self::tokens::Tokens;
+pub use crate::hosting::Listening;

@@ -145,8 +145,13 @@ impl Peer {
         self.0.outbox.close();
     }
 
-    /// Waits until no more can come from the peer. Calls that it has sent may still be running.
-    pub async fn left(&self) {
+    /// Whether more can come from the peer.
+    pub fn is_connected(&self) -> bool {
+        !self.0.has_left.initialized()
+    }
+
+    /// Waits until no more can. Calls that it has sent may still be running.
+    pub async fn disconnected(&self) {
         self.0.has_left.wait().await;
     }
 }

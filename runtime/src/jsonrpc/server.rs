@@ -1,6 +1,5 @@
 //! Serving a protocol on a socket, or on any stream.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::{fmt, io};
 
@@ -11,10 +10,10 @@ use super::peer::declared_grants;
 use super::profile::{LIMITS, Profile};
 use super::{Peer, Peers, Service};
 use crate::access::Policy;
-use crate::hosting::{self, Limits, serve_connections, unless};
+use crate::hosting::{self, Limits, Listening, unless};
 use crate::registry::Kind;
-use crate::transport::{self, Acceptor, Listener};
-use crate::{Applicant, Background, Credentials, Endpoint, Identity, Permit, StartError, lock};
+use crate::transport::{self, Listener};
+use crate::{Applicant, Credentials, Endpoint, Identity, Permit, Registry, StartError, lock};
 
 type Farewell = Box<dyn Fn(&Peer) + Send + Sync>;
 
@@ -73,44 +72,35 @@ impl<S: Service> Server<S> {
 
     /// Makes the socket, with mode 0600, and any missing folders, with 0700. It replaces a socket that a
     /// dead server left, and nothing else.
-    pub fn listen(self, endpoint: &Endpoint) -> Result<Listening<S>, StartError> {
-        let protocol = self.service.registry();
+    pub fn listen(self, endpoint: &Endpoint) -> Result<Listening, StartError> {
+        let (protocol, has_policy) = (self.protocol(), self.policy.is_some());
         // An endpoint has `read` unless it says otherwise, and a protocol on this wire need not declare that.
         let lacks_read = protocol.find(Kind::Grant, "read").is_none();
         let grants =
-            self.check(endpoint.grant_names().filter(|&name| !(lacks_read && name == "read")));
-        let grants = grants.map_err(|error| StartError::new(error.to_string()))?;
-        let listener = Listener::open(endpoint, None, protocol, self.policy.is_some())?;
-        Ok(Listening { server: self, grants, listener })
-    }
-
-    /// Serves on this thread until SIGTERM or Ctrl-C, where the protocol's environment variable says. It
-    /// says on stderr where it listens, or else how to turn it on.
-    pub fn run_from_env(self) -> Result<(), StartError> {
-        let protocol = self.service.registry();
-        hosting::run_from_env(protocol, async |endpoint, stop| {
-            self.announce_and_serve(&endpoint, stop).await
+            self.check(endpoint.grant_names().filter(|&name| !(lacks_read && name == "read")))?;
+        let server = Arc::new(self);
+        Ok(Listening {
+            listener: Listener::open(endpoint, None, protocol, has_policy)?,
+            terms: format!(
+                "grants={}",
+                if has_policy { "policy".to_owned() } else { grants.join(",") }
+            ),
+            limits: server.limits.clone(),
+            converse: Box::new(move |stream, credentials, mut serving| {
+                let (server, grants) = (Arc::clone(&server), grants.clone());
+                Box::pin(async move {
+                    server
+                        .converse(stream, server.admit(credentials, grants)?, serving.changed())
+                        .await
+                })
+            }),
         })
     }
 
-    /// The same at `endpoint`, whatever the variable says.
-    pub fn run(self, endpoint: &Endpoint) -> Result<(), StartError> {
-        hosting::run(async |stop| self.announce_and_serve(endpoint, stop).await)
-    }
+    hosting::ways_to_run!();
 
-    async fn announce_and_serve(
-        self,
-        endpoint: &Endpoint,
-        stop: impl Future,
-    ) -> Result<(), StartError> {
-        let (name, listening) = (self.service.registry().name(), self.listen(endpoint)?);
-        let grants = listening
-            .server
-            .policy
-            .as_ref()
-            .map_or(listening.grants.join(","), |_| "policy".to_owned());
-        eprintln!("{name}: socket={} grants={grants}", listening.socket().display());
-        listening.serve(stop).await
+    fn protocol(&self) -> &'static Registry {
+        self.service.registry()
     }
 
     /// Serves one connection on standard input and output, until that ends or a signal comes. Nothing else may
@@ -155,8 +145,7 @@ impl<S: Service> Server<S> {
 
     fn check<'a>(&self, grants: impl Iterator<Item = &'a str>) -> io::Result<Vec<&'static str>> {
         self.limits.check()?;
-        declared_grants(self.service.registry(), grants)
-            .map_err(|invalid| io::Error::new(io::ErrorKind::InvalidInput, invalid))
+        Ok(declared_grants(self.protocol(), grants)?)
     }
 
     async fn converse(
@@ -177,17 +166,6 @@ impl<S: Service> Server<S> {
         self.farewell.iter().for_each(|farewell| farewell(&peer));
         let written = writer.await?;
         read.unwrap_or(Ok(())).and(written)
-    }
-
-    async fn serve(self, acceptor: Acceptor, grants: Vec<&'static str>, stop: impl Future) {
-        let server = Arc::new(self);
-        serve_connections(acceptor, stop, &server.limits, |stream, credentials, mut serving| {
-            let (server, grants) = (Arc::clone(&server), grants.clone());
-            async move {
-                server.converse(stream, server.admit(credentials, grants)?, serving.changed()).await
-            }
-        })
-        .await;
     }
 }
 
@@ -214,39 +192,5 @@ impl<S: Service> fmt::Debug for Server<S> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let protocol = self.service.registry().name();
         f.debug_struct("Server").field("protocol", &protocol).finish_non_exhaustive()
-    }
-}
-
-/// A server whose socket exists. Dropping it removes that.
-pub struct Listening<S> {
-    server: Server<S>,
-    grants: Vec<&'static str>,
-    listener: Listener,
-}
-
-impl<S: Service> Listening<S> {
-    /// The path of the socket.
-    pub fn socket(&self) -> &Path {
-        self.listener.socket()
-    }
-
-    /// Serves on the current tokio runtime until `stop` completes. It then removes its socket, and gives
-    /// calls that it has admitted `shutdown_seconds` to be answered.
-    pub async fn serve(self, stop: impl Future) -> Result<(), StartError> {
-        self.server.serve(self.listener.start()?, self.grants, stop).await;
-        Ok(())
-    }
-
-    /// Serves on a new thread, with a runtime of its own, until the result is dropped.
-    pub fn spawn(self) -> Result<Background, StartError> {
-        Background::spawn(self.listener, async move |acceptor, stop| {
-            self.server.serve(acceptor, self.grants, stop).await
-        })
-    }
-}
-
-impl<S: Service> fmt::Debug for Listening<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Listening").field("socket", &self.socket()).finish_non_exhaustive()
     }
 }

@@ -159,9 +159,7 @@ impl<Out: Message> Sender<Out> {
     pub async fn send(&mut self, message: &Out) -> io::Result<()> {
         let Self { writer, shared, .. } = self;
         let send = async {
-            let frame = codec::to_postcard(codec::named(), message, vec![0; COUNT_BYTES]);
-            let frame =
-                frame.map_err(|invalid| io::Error::new(ErrorKind::InvalidInput, invalid))?;
+            let frame = codec::to_postcard(codec::named(), message, vec![0; COUNT_BYTES])?;
             shared.check_size(frame.len() - COUNT_BYTES, ErrorKind::InvalidInput)?;
             // What the peer sent before it went can still be read.
             writer.write(frame).await

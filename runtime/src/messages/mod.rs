@@ -6,7 +6,7 @@
 //! | hold one | [`connect`] or [`Connection::open`], then the generated client's `From` |
 //! | send and receive freely | [`Connection`] |
 //!
-//! Errors are `std::io::Error`s.
+//! A connection's errors are `std::io::Error`s.
 //!
 //! | Kind | Means |
 //! |---|---|
@@ -26,9 +26,10 @@ use std::fmt;
 pub use self::connection::{Connection, NumberMismatch, Receiver, Sender, connect};
 pub use self::peer::Peer;
 pub use self::replies::Replies;
-pub use self::server::{Done, Listening, Server, Service};
+pub use self::server::{Done, Server, Service};
 use crate::Registry;
 use crate::codec::Data;
+pub use crate::hosting::Listening;
 
 /// The union of all that one side of a protocol sends. Generated code implements it.
 pub trait Message: Data + fmt::Debug + Send + Sync + 'static {

@@ -21,14 +21,14 @@ async fn dropped(receiver: &watch::Receiver<()>) {
 impl Peer {
     /// Waits until the client has closed the connection or its own half of it, or has sent a bad frame.
     /// The handler can return the error.
-    pub async fn closed(&self) -> io::Error {
+    pub async fn disconnected(&self) -> io::Error {
         dropped(&self.open).await;
         io::Error::new(ErrorKind::UnexpectedEof, "the peer closed the connection")
     }
 
-    /// Whether [`closed`](Self::closed) would return at once.
-    pub fn is_closed(&self) -> bool {
-        self.open.has_changed().is_err()
+    /// Whether [`disconnected`](Self::disconnected) would wait.
+    pub fn is_connected(&self) -> bool {
+        self.open.has_changed().is_ok()
     }
 
     /// Waits until the server is told to stop. The conversation then has `shutdown_seconds` to end.

@@ -3,7 +3,6 @@
 use std::fmt;
 use std::future::poll_fn;
 use std::io::{self, ErrorKind};
-use std::path::Path;
 use std::pin::pin;
 use std::sync::Arc;
 
@@ -12,9 +11,9 @@ use tokio::sync::watch;
 use tokio::time::timeout;
 
 use super::{Connection, LIMITS, Message, Peer, Sender};
-use crate::hosting::{self, Limits, serve_connections};
-use crate::transport::{Acceptor, Listener};
-use crate::{Background, StartError};
+use crate::hosting::{self, Limits, Listening};
+use crate::transport::Listener;
+use crate::{Endpoint, Registry, StartError};
 
 /// A protocol's handlers, ready to be served. Generated code implements it.
 pub trait Service: Send + Sync + 'static {
@@ -77,36 +76,24 @@ impl<S: Service> Server<S> {
     ///
     /// It replaces a socket that a dead server left, and nothing else. If a live server is there, the
     /// error's kind is `AddrInUse`. Of several that start at once, exactly one succeeds.
-    pub fn listen(self, socket: impl AsRef<Path>) -> io::Result<Listening<S>> {
+    pub fn listen(self, endpoint: &Endpoint) -> Result<Listening, StartError> {
         self.limits.check()?;
-        let listener =
-            Listener::take_over(socket.as_ref(), None, Default::default(), S::Request::registry())?;
-        Ok(Listening { server: self, listener })
-    }
-
-    /// Serves on this thread until SIGTERM or Ctrl-C, where the protocol's environment variable says. It
-    /// says on stderr where it listens, or else how to turn it on.
-    pub fn run_from_env(self) -> Result<(), StartError> {
-        hosting::run_from_env(S::Request::registry(), async |endpoint, stop| {
-            self.announce_and_serve(endpoint.socket(), stop).await
+        let (protocol, server) = (self.protocol(), Arc::new(self));
+        Ok(Listening {
+            listener: Listener::open(endpoint, None, protocol, false)?,
+            terms: format!("number={}", protocol.version()),
+            limits: server.limits.clone(),
+            converse: Box::new(move |stream, _, serving| {
+                let server = Arc::clone(&server);
+                Box::pin(async move { server.converse(stream, serving).await })
+            }),
         })
     }
 
-    /// The same at `socket`, whatever the variable says.
-    pub fn run(self, socket: impl AsRef<Path>) -> Result<(), StartError> {
-        hosting::run(async |stop| self.announce_and_serve(socket.as_ref(), stop).await)
-    }
+    hosting::ways_to_run!();
 
-    async fn announce_and_serve(self, socket: &Path, stop: impl Future) -> Result<(), StartError> {
-        let protocol = S::Request::registry();
-        let listening = self.listen(socket).map_err(|error| StartError::new(error.to_string()))?;
-        eprintln!(
-            "{}: socket={} number={}",
-            protocol.name(),
-            listening.socket().display(),
-            protocol.version()
-        );
-        listening.serve(stop).await
+    fn protocol(&self) -> &'static Registry {
+        S::Request::registry()
     }
 
     /// Holds one conversation over a stream that the program brings, such as TCP or a pipe.
@@ -154,15 +141,6 @@ impl<S: Service> Server<S> {
         });
         both.await.map(drop)
     }
-
-    async fn serve(self, acceptor: Acceptor, stop: impl Future) {
-        let server = Arc::new(self);
-        serve_connections(acceptor, stop, &server.limits, |stream, _, serving| {
-            let server = Arc::clone(&server);
-            async move { server.converse(stream, serving).await }
-        })
-        .await;
-    }
 }
 
 impl<S: Service> fmt::Debug for Server<S> {
@@ -170,38 +148,5 @@ impl<S: Service> fmt::Debug for Server<S> {
         f.debug_struct("Server")
             .field("protocol", &S::Request::registry().name())
             .finish_non_exhaustive()
-    }
-}
-
-/// A server whose socket exists. Dropping it removes that.
-pub struct Listening<S> {
-    server: Server<S>,
-    listener: Listener,
-}
-
-impl<S: Service> Listening<S> {
-    /// The path of the socket.
-    pub fn socket(&self) -> &Path {
-        self.listener.socket()
-    }
-
-    /// Serves on the current tokio runtime until `stop` completes. It then removes its socket, and gives
-    /// conversations `shutdown_seconds` to end.
-    pub async fn serve(self, stop: impl Future) -> Result<(), StartError> {
-        self.server.serve(self.listener.start()?, stop).await;
-        Ok(())
-    }
-
-    /// Serves on a new thread, with a runtime of its own, until the result is dropped.
-    pub fn spawn(self) -> Result<Background, StartError> {
-        Background::spawn(self.listener, async move |acceptor, stop| {
-            self.server.serve(acceptor, stop).await
-        })
-    }
-}
-
-impl<S: Service> fmt::Debug for Listening<S> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Listening").field("socket", &self.socket()).finish_non_exhaustive()
     }
 }

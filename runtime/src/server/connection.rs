@@ -74,7 +74,6 @@ impl Connection {
     pub(crate) fn advance(&mut self, now: Instant, cx: &mut Context<'_>) -> bool {
         self.peer.link.unpark();
         self.peer.deliver();
-        let limit = self.peer.shared.limits.line_bytes;
         let wants_input = loop {
             self.peer.welcoming.take_if(|welcoming| welcoming.as_mut().poll(cx).is_ready());
             if self.peer.welcoming.is_some() || !self.peer.link.has_room() {
@@ -83,6 +82,7 @@ impl Connection {
                 break false;
             }
             let is_framed = self.peer.speech.format.has_frames();
+            let (limit, name) = self.peer.line_limit();
             match self.lines.next_as(is_framed, limit) {
                 Ok(None) => break true,
                 Ok(Some(line)) => {
@@ -98,7 +98,7 @@ impl Connection {
                         None,
                         Fault::of(
                             session::ProtocolLineLimit,
-                            format!("a line may have {limit} bytes at most"),
+                            format!("a line may have {limit} bytes at most, by `{name}`"),
                         ),
                     );
                     self.peer.link.close();
@@ -158,6 +158,15 @@ impl Connection {
 impl Peer {
     fn one_liner(&self) -> Option<&Caller> {
         self.caller.as_deref().filter(|caller| caller.session.is_one_liner())
+    }
+
+    /// A peer that has shown no token must cost little.
+    fn line_limit(&self) -> (usize, &'static str) {
+        let limits = &self.shared.limits;
+        match self.caller {
+            None if limits.hello_bytes < limits.line_bytes => (limits.hello_bytes, "hello_bytes"),
+            _ => (limits.line_bytes, "line_bytes"),
+        }
     }
 
     fn handle_line(&mut self, line: &[u8], now: Instant) {

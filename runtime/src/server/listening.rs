@@ -13,8 +13,8 @@ use tokio::time::{MissedTickBehavior, interval, sleep, timeout};
 use tracing::Instrument;
 
 use super::shared::{Counters, Shared};
-use super::{StartError, shell};
-use crate::hosting::{self, Background};
+use super::shell;
+use crate::hosting::{self, Background, StartError};
 use crate::transport::pump::now;
 use crate::transport::{Acceptor, Listener};
 
@@ -146,7 +146,8 @@ pub(super) async fn drain(shared: &Shared) {
 
 async fn accept(shared: &Arc<Shared>, acceptor: Acceptor, connections: &mut JoinSet<()>) {
     loop {
-        let (stream, credentials) = hosting::accept(&acceptor).await;
+        let (stream, credentials) =
+            hosting::accept(&acceptor, || shared.displace_a_stranger()).await;
         let served = shell::serve_stream(Arc::clone(shared), stream, Some(credentials));
         let logged = async {
             served.await.unwrap_or_else(|error| tracing::debug!(%error, "lost a connection"))

@@ -44,7 +44,7 @@ use crate::registry::Kind;
 use crate::session::{Fault, InstanceId, SessionService};
 use crate::state::limits::Limits;
 use crate::transport::{self, Listener};
-use crate::{Applicant, Background, Endpoint, Hub, Permit, hex, hosting};
+use crate::{Applicant, Endpoint, Hub, Permit, Registry, StartError, hex, hosting};
 
 /// The largest number that JSON carries exactly, which hello must be able to report.
 const LARGEST_LIMIT: u64 = (1 << 53) - 1;
@@ -154,19 +154,10 @@ impl Server {
         Ok(Listening::new(plan.start(token, platform)?, listener))
     }
 
-    /// Serves at `endpoint` on this thread, until SIGTERM or Ctrl-C. It says on stderr where it listens.
-    pub fn run(self, endpoint: &Endpoint) -> Result<(), StartError> {
-        hosting::run(async |stop| self.announce_and_serve(endpoint, stop).await)
-    }
+    hosting::ways_to_run!();
 
-    async fn announce_and_serve(
-        self,
-        endpoint: &Endpoint,
-        stop: impl Future,
-    ) -> Result<(), StartError> {
-        let (name, listening) = (self.services[1].registry().name(), self.listen(endpoint)?);
-        eprintln!("{name}: {listening}");
-        listening.serve(stop).await
+    fn protocol(&self) -> &'static Registry {
+        self.services[1].registry()
     }
 
     /// Starts with no socket and no token. Unless there is a policy, every stream that it is given gets `grants`.
@@ -186,28 +177,6 @@ impl Server {
             served
                 .unwrap_or(Ok(()))
                 .map_err(|error| StartError::new(format!("stdio failed: {error}")))
-        })
-    }
-
-    /// Listens where the protocol's environment variable says, or returns `None` if it is off.
-    pub fn listen_from_env(self) -> Result<Option<Listening>, StartError> {
-        Endpoint::from_env(self.services[1].registry())?
-            .map(|endpoint| self.listen(&endpoint))
-            .transpose()
-    }
-
-    /// Serves on a thread of its own until the result is dropped, if the environment variable says to.
-    /// The program needs no async runtime.
-    pub fn spawn_from_env(self) -> Result<Option<Background>, StartError> {
-        self.listen_from_env()?.map(Listening::spawn).transpose()
-    }
-
-    /// Serves on this thread until SIGTERM or Ctrl-C. It says on stderr where it listens, or else how
-    /// to turn it on.
-    pub fn run_from_env(self) -> Result<(), StartError> {
-        let protocol = self.services[1].registry();
-        hosting::run_from_env(protocol, async |endpoint, stop| {
-            self.announce_and_serve(&endpoint, stop).await
         })
     }
 
@@ -296,33 +265,6 @@ fn random_hex<const BYTES: usize>(platform: &dyn Platform) -> Result<String, Sta
 
 impl fmt::Debug for Server {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Server")
-            .field("protocol", &self.services[1].registry().name())
-            .finish_non_exhaustive()
+        f.debug_struct("Server").field("protocol", &self.protocol().name()).finish_non_exhaustive()
     }
 }
-
-/// Why a server cannot start. The message names the cause and the remedy.
-pub struct StartError(String);
-
-impl StartError {
-    /// For a library that builds a server for its own users.
-    pub fn new(message: impl Into<String>) -> Self {
-        Self(message.into())
-    }
-}
-
-impl fmt::Display for StartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-/// The same as `Display`, so that returning it from `main` prints a sentence.
-impl fmt::Debug for StartError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
-    }
-}
-
-impl std::error::Error for StartError {}

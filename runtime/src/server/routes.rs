@@ -5,7 +5,8 @@ use std::task::{Context, Poll, Waker};
 
 use super::built_in::additions::complete;
 use super::service::{Encoded, Job, Request};
-use super::{Call, Service, StartError};
+use super::{Call, Service};
+use crate::StartError;
 use crate::encoding::{Body, View};
 use crate::failure::broken_contract;
 use crate::invalid::did_you_mean;

@@ -103,6 +103,14 @@ impl Shared {
         }
     }
 
+    /// Closes the oldest connection that has not said hello, so that such ones cannot keep the last descriptors.
+    /// The newest is spared: its hello may be on its way.
+    pub(super) fn displace_a_stranger(&self) -> bool {
+        let pending = &mut lock(&self.pool).pending;
+        let oldest = (pending.len() > 1).then(|| pending.pop_front()).flatten();
+        oldest.inspect(|(link, _)| link.close()).is_some()
+    }
+
     pub(super) fn fits_a_line(&self, value: &[u8]) -> Result<(), String> {
         let (len, limit) = (value.len(), self.limits.line_bytes);
         if len + wire::ENVELOPE_BYTES <= limit {

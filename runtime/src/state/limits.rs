@@ -29,9 +29,9 @@ macro_rules! limits {
 
 limits! {
     counts:
-        peers, sessions, connections, pending_connections, requests_in_flight, duplicate_waiters,
-        ledger_entries, ledger_bytes, line_bytes, queued_lines, queued_bytes, item_window,
-        streams, stream_records, stream_bytes, stream_record_bytes, stream_credit_max,
+        peers, sessions, connections, pending_connections, hello_bytes, requests_in_flight,
+        duplicate_waiters, ledger_entries, ledger_bytes, line_bytes, queued_lines, queued_bytes,
+        item_window, streams, stream_records, stream_bytes, stream_record_bytes, stream_credit_max,
         store_handles, store_snapshot_bytes, store_page_bytes, collection_items;
     times:
         idle_line = "idle_line_seconds" * 1,

@@ -25,11 +25,13 @@ pub use self::endpoint::Endpoint;
 #[cfg(unix)]
 pub(crate) use self::stream::Stream;
 #[cfg(unix)]
-pub(crate) use self::unix::{Acceptor, Listener, connect, open_token, stop_signal};
+pub use self::unix::stop_signal;
+#[cfg(unix)]
+pub(crate) use self::unix::{Acceptor, Listener, connect, open_token};
 #[cfg(not(unix))]
-pub use self::unsupported::running_servers;
+pub(crate) use self::unsupported::{Acceptor, Listener, Stream, connect, open_token};
 #[cfg(not(unix))]
-pub(crate) use self::unsupported::{Acceptor, Listener, Stream, connect, open_token, stop_signal};
+pub use self::unsupported::{running_servers, stop_signal};
 
 /// A server of this user's that is listening now.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

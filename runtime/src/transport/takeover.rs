@@ -11,7 +11,7 @@ use rustix::process::getegid;
 
 use super::endpoint::Sharing;
 use super::token_path;
-use super::unix::{Listener, check_length, is_dead, own_user};
+use super::unix::{Listener, check_length, in_use, is_dead, own_user};
 use crate::Registry;
 
 /// A server holds the lock only while it binds. These make two seconds.
@@ -20,7 +20,7 @@ const LOCK_PAUSE: Duration = Duration::from_millis(5);
 
 impl Listener {
     /// Listens at `socket`, unless a live server does. That is `AddrInUse`.
-    pub(crate) fn take_over(
+    pub(super) fn take_over(
         socket: &Path,
         token: Option<&str>,
         sharing: Sharing,
@@ -42,10 +42,7 @@ impl Listener {
                 let cause = format!("{shown} exists and is not a socket; move it away");
                 return Err(io::Error::new(ErrorKind::AlreadyExists, cause));
             }
-            Ok(_) if !is_dead(socket) => {
-                let cause = format!("another server is listening at {shown}; stop it first");
-                return Err(io::Error::new(ErrorKind::AddrInUse, cause));
-            }
+            Ok(_) if !is_dead(socket) => return Err(in_use(socket)),
             // A server that is stopping may remove it first.
             Ok(_) => drop(fs::remove_file(socket)),
             Err(_) => {}

@@ -4,7 +4,7 @@ use std::fs::{self, DirBuilder, OpenOptions, Permissions};
 use std::future::poll_fn;
 use std::io::{self, Write};
 use std::os::fd::OwnedFd;
-use std::os::unix::fs::{DirBuilderExt, MetadataExt, OpenOptionsExt, PermissionsExt};
+use std::os::unix::fs::{DirBuilderExt, FileTypeExt, MetadataExt, OpenOptionsExt, PermissionsExt};
 use std::os::unix::net;
 use std::path::{Path, PathBuf};
 use std::task::Poll;
@@ -158,7 +158,7 @@ impl Listener {
                 .try_clone()
                 .map(|listener| Self::announced(listener, socket, Files::default(), protocol)),
         };
-        Ok(Self { has_policy, ..listener.map_err(|error| StartError::new(error.to_string()))? })
+        Ok(Self { has_policy, ..listener? })
     }
 
     fn announced(
@@ -195,7 +195,12 @@ impl Listener {
             })
         };
         if fs::symlink_metadata(socket).is_ok() {
-            return Err(failed(socket, io::ErrorKind::AlreadyExists.into()));
+            if is_dead(socket)
+                || !fs::metadata(socket).is_ok_and(|found| found.file_type().is_socket())
+            {
+                return Err(failed(socket, io::ErrorKind::AlreadyExists.into()));
+            }
+            return Err(in_use(socket).into());
         }
         // The token comes first, so a client that sees the socket finds it. Of two servers that start
         // at once, only one can make it.
@@ -308,6 +313,11 @@ pub(crate) async fn connect(socket: &Path) -> io::Result<Stream> {
     Stream::new(UnixStream::connect(socket).await?)
 }
 
+pub(super) fn in_use(socket: &Path) -> io::Error {
+    let cause = format!("another server is listening at {}; stop it first", socket.display());
+    io::Error::new(io::ErrorKind::AddrInUse, cause)
+}
+
 /// Whether it is certain that nothing listens at `socket`. No byte is sent, and a server whose backlog is
 /// full is not waited for.
 pub(super) fn is_dead(socket: &Path) -> bool {
@@ -320,8 +330,9 @@ pub(super) fn is_dead(socket: &Path) -> bool {
     matches!(probe(), Err(Errno::NOENT | Errno::CONNREFUSED))
 }
 
-/// Catches SIGTERM and Ctrl-C from now on, and completes at the first.
-pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+/// Catches SIGTERM and Ctrl-C from now on, and completes at the first. It is what `Listening::serve` usually
+/// stops on. Call it on a tokio runtime, before `listen`, so that no signal can leave a socket behind.
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     let mut signals = [signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?];
     Ok(poll_fn(move |cx| {
         if signals.iter_mut().any(|each| each.poll_recv(cx).is_ready()) {

@@ -24,16 +24,6 @@ impl Listener {
         Err(StartError::new(NO_TRANSPORT))
     }
 
-    #[cfg(feature = "messages")]
-    pub(crate) fn take_over(
-        _: &Path,
-        _: Option<&str>,
-        _: super::endpoint::Sharing,
-        _: &Registry,
-    ) -> io::Result<Self> {
-        Err(io::Error::new(io::ErrorKind::Unsupported, NO_TRANSPORT))
-    }
-
     pub(crate) fn socket(&self) -> &Path {
         match *self {}
     }
@@ -63,7 +53,8 @@ pub(crate) fn open_token(socket: &Path) -> io::Result<std::fs::File> {
     std::fs::File::open(super::token_path(socket))
 }
 
-pub(crate) fn stop_signal() -> io::Result<impl Future<Output = ()>> {
+/// Completes at Ctrl-C.
+pub fn stop_signal() -> io::Result<impl Future<Output = ()>> {
     Ok(async { drop(tokio::signal::ctrl_c().await) })
 }
 

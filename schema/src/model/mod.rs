@@ -20,34 +20,45 @@ pub use self::wire::{Wire, WireKind};
 use crate::source::Span;
 
 /// A protocol, with all that it is built on.
-///
-/// Each list holds the declarations of every layer, in the order that they were written.
+// Each list holds the declarations of every layer, in the order that they were written.
 #[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Schema {
     /// The wire's built-ins if it has any, then the base protocol, then each extension of it.
+    #[doc(hidden)]
     pub protocols: Vec<Protocol>,
     /// How the protocol travels.
+    #[doc(hidden)]
     pub wire: Wire,
     /// Declared types, and those derived from inline fields.
+    #[doc(hidden)]
     pub types: Vec<TypeDef>,
     /// Grants.
+    #[doc(hidden)]
     pub grants: Vec<Decl>,
     /// Limits. One may replace another of the same name in an earlier layer.
+    #[doc(hidden)]
     pub limits: Vec<Limit>,
     /// Errors.
+    #[doc(hidden)]
     pub errors: Vec<ErrorDef>,
     /// Methods and operations.
+    #[doc(hidden)]
     pub methods: Vec<Method>,
     /// Notifications.
+    #[doc(hidden)]
     pub notifications: Vec<Notification>,
     /// Events.
+    #[doc(hidden)]
     pub events: Vec<Event>,
     /// Exports.
+    #[doc(hidden)]
     pub exports: Vec<Export>,
     /// Conversations.
+    #[doc(hidden)]
     pub conversations: Vec<Conversation>,
     /// The files that were read from disk.
+    #[doc(hidden)]
     pub paths: Vec<PathBuf>,
     pub(crate) values: Vec<Value>,
 }
@@ -93,6 +104,7 @@ macro_rules! ids {
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub struct $id(pub(crate) usize);
 
+        #[doc(hidden)]
         impl Index<$id> for Schema {
             type Output = $item;
 
@@ -116,6 +128,14 @@ ids! {
     ValueId => values: Value;
 }
 
+impl Schema {
+    /// Its contract digest, which generated code has as `CONTRACT_DIGEST`.
+    pub fn digest(&self) -> String {
+        self.contract_digest(self.own_layer())
+    }
+}
+
+#[doc(hidden)]
 impl Schema {
     /// Every layer, from the bottom up.
     pub fn layers(&self) -> impl DoubleEndedIterator<Item = Layer> + use<> {

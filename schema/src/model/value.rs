@@ -219,6 +219,7 @@ impl Constraints {
     }
 }
 
+#[doc(hidden)]
 impl Schema {
     /// How `value`, which must be of type `ty`, travels as JSON.
     pub fn to_json(&self, ty: &Type, value: &Value) -> Value {

@@ -9,6 +9,7 @@ use std::{env, fs, thread};
 use seamwire_codegen::{Language, package};
 
 use super::{SCHEMAS, cases, hold_to};
+use crate::awkward;
 use crate::support::calls::program_of_calls;
 use crate::support::process::{Served, run};
 use crate::support::{PATIENCE, repository};
@@ -41,9 +42,12 @@ fn drive(driver: &Path, case: &str, socket: &Path) -> String {
 /// It compiles the site's calls in `calls/`, and makes `example` from the first program of the language's page.
 fn check(language: Language, folder: &str) {
     let outside = tempfile::tempdir().unwrap();
-    for path in SCHEMAS {
+    let written = SCHEMAS.map(|path| {
         let schema = seamwire_schema::compile(repository().join(format!("{path}.seam"))).unwrap();
-        let place = outside.path().join("packages").join(path.rsplit('/').next().unwrap());
+        (path.rsplit('/').next().unwrap().to_owned(), schema)
+    });
+    for (name, schema) in written.into_iter().chain(awkward::schemas()) {
+        let place = outside.path().join("packages").join(name);
         package(&schema, language, None).unwrap().write_to(&place).unwrap();
         let (file, program) = program_of_calls(&schema, language);
         let file = outside.path().join("calls").join(file);

@@ -51,7 +51,9 @@ impl Stage {
             }
             "calc" => stage.jsonrpc(crate::jsonrpc::server_of(CalcService::new).0),
             "narrow" => stage.jsonrpc(crate::jsonrpc::profile::server()),
-            "talk" => stage.keep(talk::server().listen(&stage.socket).unwrap().spawn().unwrap()),
+            "talk" => stage.keep(
+                talk::server().listen(&Endpoint::unix(&stage.socket)).unwrap().spawn().unwrap(),
+            ),
             "other_number" => stage.recite(NUMBER_258.to_vec()),
             "disorderly" => stage.recite([NUMBER_7, LINE, &stray_value()].concat()),
             "demo" => {

@@ -4,7 +4,7 @@ use std::io::ErrorKind::{InvalidData, QuotaExceeded, UnexpectedEof};
 use std::process::Command;
 
 use seamwire::Endpoint;
-use seamwire::jsonrpc::{CallError, Client, connect, open};
+use seamwire::jsonrpc::{CallError, TypedClient, connect, open};
 use seamwire_tests::calc::{
     ByZero, CalcClient, CalcService, ChangedEvent, DivideError, DivideParams, NudgeNotification,
     SetParams, SubtractParams,
@@ -42,7 +42,7 @@ async fn results_errors_and_events_come_typed_and_by_grant() {
     }
     drop(running);
     assert_eq!(events.next().await.unwrap_err().kind(), UnexpectedEof);
-    client.connection().closed().await;
+    client.connection().ended().await;
     assert!(matches!(divide(2).await, Err(CallError::NotSent(_))));
 }
 

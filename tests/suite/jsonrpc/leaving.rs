@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use seamwire::jsonrpc::{Client, open};
+use seamwire::jsonrpc::{TypedClient, open};
 use seamwire_tests::calc::{
     CalcClient, CalcService, ChangedEvent, FillParams, NudgeNotification, SubtractParams,
 };
@@ -32,7 +32,7 @@ async fn what_was_sent_runs_though_no_reply_can_be_written() {
     drop(leaver);
     let minute = std::time::Duration::from_secs(60);
     // Its third call waits for a place, and nothing has been written to it.
-    tokio::time::timeout(minute, peers.all()[0].left()).await.unwrap();
+    tokio::time::timeout(minute, peers.all()[0].disconnected()).await.unwrap();
     for _ in 0..2 {
         other.open().await.unwrap();
         tokio::time::sleep(minute).await;

@@ -3,7 +3,7 @@
 use std::process::Stdio;
 
 use seamwire::SchemaError;
-use seamwire::jsonrpc::{Client, Events, open};
+use seamwire::jsonrpc::{Events, TypedClient, open};
 use seamwire_tests::lsp::*;
 use tokio::process::{Child, Command};
 

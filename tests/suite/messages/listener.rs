@@ -9,13 +9,18 @@ use std::os::unix::net::UnixDatagram;
 use std::path::Path;
 use std::sync::Barrier;
 
-use seamwire::messages::connect;
+use seamwire::Endpoint;
+use seamwire::messages::{Listening, Server, Service, connect};
 use seamwire_tests::talk::{Ask, CountReply, TailReply, TalkClient, Tell};
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use super::{assert_fails, server};
 use crate::support::private_folder;
+
+fn listen(server: Server<impl Service>, socket: impl AsRef<Path>) -> std::io::Result<Listening> {
+    Ok(server.listen(&Endpoint::fixed(socket.as_ref()))?)
+}
 
 async fn client(socket: &Path) -> TalkClient {
     connect(socket).await.unwrap().into()
@@ -39,7 +44,7 @@ fn a_folder_that_anyone_can_write_to_or_that_stays_locked_is_refused() {
     let folder = private_folder();
     let listen_in = |mode| {
         fs::set_permissions(folder.path(), fs::Permissions::from_mode(mode)).unwrap();
-        server().listen(folder.path().join("talk.sock"))
+        listen(server(), folder.path().join("talk.sock"))
     };
     assert_fails(listen_in(0o777), PermissionDenied, "anyone can write to its folder");
     assert!(listen_in(0o1777).is_ok() && listen_in(0o755).is_ok());
@@ -56,11 +61,11 @@ fn a_folder_that_anyone_can_write_to_or_that_stays_locked_is_refused() {
 async fn the_socket_is_private_and_goes_with_its_server() {
     let folder = private_folder();
     let socket = folder.path().join("a/b/talk.sock");
-    let running = server().listen(&socket).unwrap().spawn().unwrap();
+    let running = listen(server(), &socket).unwrap().spawn().unwrap();
     let mode = |path: &Path| fs::metadata(path).unwrap().permissions().mode() & 0o777;
     assert_eq!(socket.ancestors().take(3).map(mode).collect::<Vec<_>>(), [0o600, 0o700, 0o700]);
 
-    assert_fails(server().listen(&socket), AddrInUse, "another server is listening");
+    assert_fails(listen(server(), &socket), AddrInUse, "another server is listening");
     assert_serves(&socket).await;
     drop(running);
     assert_fails(connect::<Ask, Tell>(&socket).await, NotFound, "talk.sock");
@@ -73,12 +78,12 @@ async fn of_servers_that_find_a_dead_socket_at_once_exactly_one_listens() {
         let (folder, start) = (private_folder(), Barrier::new(6));
         let socket = folder.path().join("talk.sock");
         leave_dead_socket(&socket);
-        let listen = || {
+        let race = || {
             start.wait();
-            server().listen(&socket)
+            listen(server(), &socket)
         };
         let (mut won, lost): (Vec<_>, Vec<_>) = std::thread::scope(|scope| {
-            let threads = [(); 6].map(|()| scope.spawn(listen));
+            let threads = [(); 6].map(|()| scope.spawn(race));
             threads.into_iter().map(|thread| thread.join().unwrap()).partition(Result::is_ok)
         });
         assert_eq!(won.len(), 1);
@@ -94,18 +99,18 @@ fn only_a_socket_is_ever_replaced() {
     let [file, link, dead] = ["file", "link", "dead"].map(|name| folder.path().join(name));
     leave_dead_socket(&dead);
     fs::write(&file, "mine").and(symlink(dead, &link)).unwrap();
-    assert_fails(server().listen(&file), AlreadyExists, "is not a socket");
-    assert_fails(server().listen(&link), AlreadyExists, "is not a socket");
+    assert_fails(listen(server(), &file), AlreadyExists, "is not a socket");
+    assert_fails(listen(server(), &link), AlreadyExists, "is not a socket");
     assert!(fs::read(file).unwrap() == b"mine" && link.is_symlink());
-    assert_fails(server().listen(folder.path().join("x".repeat(200))), InvalidInput, "bytes");
-    assert_fails(server().limit("conections", 1).listen(&link), InvalidInput, "`connections`");
+    assert_fails(listen(server(), folder.path().join("x".repeat(200))), InvalidInput, "bytes");
+    assert_fails(listen(server().limit("conections", 1), &link), InvalidInput, "`connections`");
 }
 
 #[tokio::test]
 async fn a_full_server_and_a_panic_cost_one_connection_each() {
     let folder = private_folder();
     let socket = folder.path().join("talk.sock");
-    let _running = server().limit("connections", 2).listen(&socket).unwrap().spawn().unwrap();
+    let _running = listen(server().limit("connections", 2), &socket).unwrap().spawn().unwrap();
     let first = client(&socket).await;
     let broken = client(&socket).await;
     connect::<Ask, Tell>(&socket).await.unwrap_err();
@@ -117,7 +122,7 @@ async fn a_full_server_and_a_panic_cost_one_connection_each() {
 async fn a_server_that_stops_tells_its_handlers_and_waits_shutdown_seconds() {
     let (folder, (stop, stopped)) = (private_folder(), oneshot::channel::<()>());
     let socket = folder.path().join("talk.sock");
-    let serving = tokio::spawn(server().listen(&socket).unwrap().serve(stopped));
+    let serving = tokio::spawn(listen(server(), &socket).unwrap().serve(stopped));
     let mut tail = client(&socket).await.tail().await.unwrap();
     let mut endless = client(&socket).await.type_(String::new(), 1, true).await.unwrap();
     tokio::try_join!(tail.next(), endless.next()).unwrap();

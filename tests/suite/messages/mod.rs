@@ -29,7 +29,7 @@ impl TalkHandler for Talker {
     async fn tail(&self, peer: Peer, mut reply: TailResponder) -> io::Result<Done> {
         reply.line("waiting".to_owned()).await?;
         let news = tokio::select! {
-            _ = peer.closed() => "you left",
+            _ = peer.disconnected() => "you left",
             () = peer.server_stopping() => "stopping",
         };
         reply.line(news.to_owned()).await?;

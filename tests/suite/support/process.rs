@@ -57,6 +57,18 @@ pub(crate) fn seamwire<'a>(arguments: impl IntoIterator<Item = &'a str>) -> Comm
     command
 }
 
+/// `command` under the shell's `ulimit`, with each of `limits`.
+pub(crate) fn limited(limits: &[&str], command: &Command) -> Command {
+    let script: String = limits.iter().map(|limit| format!("ulimit {limit} && ")).collect();
+    let mut limited = Command::new("bash");
+    limited
+        .arg("-c")
+        .arg(script + r#"exec "$0" "$@""#)
+        .arg(command.get_program())
+        .args(command.get_args());
+    limited
+}
+
 #[derive(Debug)]
 pub(crate) struct Ran {
     pub(crate) status: Option<i32>,
@@ -101,6 +113,14 @@ pub(crate) struct Served {
 impl Served {
     pub(crate) fn counter(grants: &str) -> Self {
         Self::start(&program("counter"), "COUNTER_CONTROL", grants)
+    }
+
+    pub(crate) fn limited_counter(limits: &[&str]) -> Self {
+        Self::of(
+            &mut limited(limits, &Command::new(program("counter"))),
+            "COUNTER_CONTROL",
+            "read,write",
+        )
     }
 
     /// The demo, with no window.

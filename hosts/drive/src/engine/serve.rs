@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::thread::{self, JoinHandle};
 
-use seamwire::{Call, Listening};
+use seamwire::{Call, Listening, stop_signal};
 use tokio::sync::oneshot;
 
 use super::limits::seconds;
@@ -17,11 +17,11 @@ pub(super) struct ServerThread(Option<(oneshot::Sender<()>, JoinHandle<()>)>);
 impl ServerThread {
     pub(super) fn spawn(shared: Arc<Shared>, listening: Listening) -> std::io::Result<Self> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let signals = runtime.block_on(async { Signals::catch() })?;
+        let signal = runtime.block_on(async { stop_signal() })?;
         let (stop, stopped) = oneshot::channel();
         let run = move || {
             runtime.block_on(async {
-                tokio::spawn(quit_on_signal(Arc::clone(&shared), signals));
+                tokio::spawn(quit_on_signal(Arc::clone(&shared), signal));
                 serve(&shared, listening, stopped).await;
             });
             runtime.shutdown_background();
@@ -93,27 +93,13 @@ async fn watch_holders(shared: &Shared) {
 }
 
 /// The first signal closes the app, which removes the socket. A second is for an app that hangs.
-async fn quit_on_signal(shared: Arc<Shared>, mut signals: Signals) {
-    signals.next().await;
+async fn quit_on_signal(shared: Arc<Shared>, first: impl Future) {
+    first.await;
+    let second = stop_signal();
     shared.must_quit.store(true, Ordering::SeqCst);
     (shared.wake_host)();
-    signals.next().await;
-    std::process::exit(130);
-}
-
-struct Signals([tokio::signal::unix::Signal; 2]);
-
-impl Signals {
-    fn catch() -> std::io::Result<Self> {
-        use tokio::signal::unix::{SignalKind, signal};
-        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
-    }
-
-    async fn next(&mut self) {
-        let [interrupt, terminate] = &mut self.0;
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
+    if let Ok(second) = second {
+        second.await;
+        std::process::exit(130);
     }
 }

@@ -160,7 +160,7 @@ impl Daemon {
             }
             tokio::select! {
                 () = sleep(delay) => Ok(turn),
-                () = peer.left() => Err(gone()),
+                () = peer.disconnected() => Err(gone()),
             }
         });
         let prepared = prepared.await.ok().filter(|_| Instant::now() < deadline);

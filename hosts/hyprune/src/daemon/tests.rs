@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use seamwire::jsonrpc::{CallError, Client as _, open};
+use seamwire::jsonrpc::{CallError, TypedClient as _, open};
 use seamwire_protocols::hyprune::*;
 use tokio::time::{Instant, sleep};
 

@@ -177,7 +177,7 @@ async fn open(files: &[PathBuf], id: ProgramId) -> Outcome {
         path.map_err(|error| format!("cannot open {}: {error}", file.display()))
     };
     let files: Vec<_> = files.iter().map(absolute).collect::<Result<_, _>>()?;
-    let is_taken = |error: &io::Error| error.kind() == io::ErrorKind::AddrInUse;
+    let is_taken = |error: &seamwire::StartError| error.kind() == io::ErrorKind::AddrInUse;
     let client = match try_connect().await? {
         Some(client) => client,
         None => {

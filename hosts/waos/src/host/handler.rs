@@ -24,7 +24,7 @@ impl WaosHandler for Programs {
     ) -> io::Result<Done> {
         let started = tokio::select! {
             started = self.run(&id, component) => started,
-            closed = peer.closed() => return Err(closed),
+            closed = peer.disconnected() => return Err(closed),
             () = peer.server_stopping() => Err("the host is stopping".into()),
         };
         // However this ends, dropping the run stops the program.
@@ -34,7 +34,7 @@ impl WaosHandler for Programs {
         };
         tokio::select! {
             done = async { follow(&run, reply.started().await?).await } => done,
-            closed = peer.closed() => Err(closed),
+            closed = peer.disconnected() => Err(closed),
         }
     }
 

@@ -19,9 +19,9 @@ use std::sync::Arc;
 
 use clap::Args;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use seamwire::Endpoint;
 use seamwire::messages::Server;
 use seamwire_protocols::waos::{ProgramId, WaosService};
-use tokio::signal::unix::{SignalKind, signal};
 
 use self::home::Home;
 use self::programs::Programs;
@@ -49,16 +49,15 @@ impl Default for Options {
 /// Serves until SIGTERM or Ctrl-C. If it is given files to open, it opens them first.
 pub(crate) async fn serve(options: Options, opening: Option<(ProgramId, Vec<String>)>) -> Outcome {
     // Before the socket exists, so that no signal can leave it behind.
-    let (mut interrupt, mut terminate) =
-        (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let stop = seamwire::stop_signal()?;
     // The usual soft limit of 1,024 is what two programs may open, and nobody could then connect to stop them.
     let files = getrlimit(Resource::Nofile);
     let _ = setrlimit(Resource::Nofile, Rlimit { current: files.maximum, ..files });
     let home = Home::open(&options.home.map_or_else(paths::host_home, Ok)?)?;
     let programs =
         Arc::new(Programs::new(home, (options.memory as usize).saturating_mul(1 << 20))?);
-    let listening =
-        Server::new(WaosService::from_arc(Arc::clone(&programs))).listen(paths::socket()?)?;
+    let listening = Server::new(WaosService::from_arc(Arc::clone(&programs)))
+        .listen(&Endpoint::fixed(paths::socket()?))?;
     let announcement = format!("listening at {}", listening.socket().display());
     let (is_stopping, stopping) = tokio::sync::oneshot::channel::<()>();
     let work = async {
@@ -71,8 +70,7 @@ pub(crate) async fn serve(options: Options, opening: Option<(ProgramId, Vec<Stri
     let until_stopped = async {
         let outcome = tokio::select! {
             outcome = work => outcome,
-            _ = interrupt.recv() => Ok(()),
-            _ = terminate.recv() => Ok(()),
+            () = stop => Ok(()),
         };
         programs.stop_all();
         drop(is_stopping);

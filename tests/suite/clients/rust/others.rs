@@ -3,7 +3,7 @@
 use std::io::{self, ErrorKind};
 
 use seamwire::jsonrpc::revisions::{self, Delta, Diff, Received, Replica};
-use seamwire::jsonrpc::{self, CallError, Client};
+use seamwire::jsonrpc::{self, CallError, TypedClient};
 use seamwire::messages;
 use seamwire_protocols::waos;
 use seamwire_tests::rig_rpc::*;
@@ -39,7 +39,7 @@ impl Diff for Total {
 }
 
 impl Driver<'_> {
-    async fn rpc<C: Client>(&self) -> C {
+    async fn rpc<C: TypedClient>(&self) -> C {
         jsonrpc::connect(self.socket).await.unwrap()
     }
 

@@ -94,7 +94,7 @@ impl Driver<'_> {
         let rig = self.rig().await;
         rig.rig_poke(RigPokeNotification { n: 5 }).unwrap();
         let notice = rig.connection().notice().await.unwrap();
-        self.print(notice.to::<RigPokedNotification>().unwrap().unwrap().n);
+        self.print(notice.notification::<RigPokedNotification>().unwrap().unwrap().n);
     }
 
     pub(super) async fn exports(&self) {

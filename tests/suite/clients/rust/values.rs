@@ -101,7 +101,7 @@ impl Driver<'_> {
             rig.connection().subscribe(Default::default(), seamwire::Start::Now).await.unwrap();
         rig.rig_tick(RigTickParams { times: 1 }).await.unwrap();
         loop {
-            if let Some(ticked) = all.next().await.unwrap().unwrap().to::<RigTickedEvent>() {
+            if let Some(ticked) = all.next().await.unwrap().unwrap().event::<RigTickedEvent>() {
                 break self.print(ticked.unwrap().n);
             }
         }

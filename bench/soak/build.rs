@@ -1,0 +1,3 @@
+fn main() {
+    seamwire_codegen::build("soak.seam");
+}
