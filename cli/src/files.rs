@@ -17,6 +17,13 @@ pub(crate) fn text(bytes: Vec<u8>) -> Result<String, &'static str> {
     String::from_utf8(bytes).map_err(|_| "it is not UTF-8; save it as that")
 }
 
+/// As [`replace`], and makes the folders that it lacks.
+pub(crate) fn replace_within(path: &Path, bytes: &[u8]) -> Outcome {
+    let made = path.parent().map_or(Ok(()), fs::create_dir_all);
+    made.map_err(|error| failed(format!("cannot write {}: {error}", path.display())))?;
+    replace(path, bytes)
+}
+
 /// Whole or not at all. A link stays a link, and the mode stays as it was.
 pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Outcome {
     let written = match fs::metadata(path) {
@@ -29,7 +36,6 @@ pub(crate) fn replace(path: &Path, bytes: &[u8]) -> Outcome {
 }
 
 fn create(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    path.parent().map_or(Ok(()), fs::create_dir_all)?;
     fs::File::create_new(path)?;
     swap(path, bytes).inspect_err(|_| drop(fs::remove_file(path)))
 }

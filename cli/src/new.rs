@@ -7,7 +7,7 @@ use clap::Args;
 use seamwire_schema::model::WireKind;
 use seamwire_schema::{Schema, names};
 
-use crate::files::replace;
+use crate::files::replace_within;
 use crate::origin::Origin;
 use crate::output::{Failure, Outcome, failed, note};
 
@@ -119,7 +119,7 @@ impl New {
     /// A failure leaves the folder empty, so that the command can be run again.
     fn write(&self, files: &[&(PathBuf, Vec<u8>)]) -> Outcome {
         let written =
-            files.iter().try_for_each(|(path, bytes)| replace(&self.dir.join(path), bytes));
+            files.iter().try_for_each(|(path, bytes)| replace_within(&self.dir.join(path), bytes));
         if written.is_err() {
             for (path, _) in files {
                 drop(fs::remove_file(self.dir.join(path)));

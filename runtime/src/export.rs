@@ -224,6 +224,7 @@ impl<T> Derived<T> {
         if let Some(slot) = self.hub.published().exports.get_mut(self.name) {
             slot.dirty = true;
         }
+        self.hub.tell_of_export_change();
     }
 }
 

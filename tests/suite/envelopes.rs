@@ -90,7 +90,7 @@ fn after_hello_a_malformed_line_uses_no_id_and_keeps_the_connection() {
 
 #[test]
 fn before_hello_a_malformed_line_closes_the_connection() {
-    let probe = Probe::start();
+    let probe = Probe::with_limits(&[("hello_bytes", 1 << 22)]);
     for line in malformed_lines() {
         let mut raw = probe.connect();
         raw.line(line);

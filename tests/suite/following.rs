@@ -56,6 +56,10 @@ async fn the_first_values_are_of_one_cursor_and_only_those_that_may_be_seen() {
 
     probe.exports.hidden.set(&1).unwrap();
     probe.tick(2);
+    // The follower has gone back to sleep by the second answer, so only the mark itself can wake it.
+    for _ in 0..2 {
+        connection.read(exports::PROBE_SMALL).await.unwrap();
+    }
     probe.exports.sum.mark_dirty();
     let dirty = all.next().await.unwrap().unwrap();
     assert_eq!((dirty.name.as_str(), dirty.dirty), ("probe.sum", true));

@@ -30,7 +30,9 @@ fn public_items(json: &Path) -> String {
     let api = api.expect("if this Rust is newer than `public-api`, update that");
     let mut is_in_trait_impl = false;
     let lines = api.items().map(ToString::to_string).filter(|line| {
-        let is_member = line.starts_with("pub fn ") || line.starts_with("pub unsafe fn ");
+        let path = line.split(['(', '<']).next().unwrap();
+        let is_member =
+            line.starts_with("pub ") && path.contains(" fn ") && path.contains(char::is_uppercase);
         if !is_member && !line.starts_with("pub type ") {
             is_in_trait_impl = line.starts_with("impl") && line.contains(" for ");
         }
@@ -40,7 +42,10 @@ fn public_items(json: &Path) -> String {
             .any(|name| line.contains(&format!("{name} for ")));
         !(is_unpromised || is_member && is_in_trait_impl)
     });
-    lines.map(|line| line + "\n").collect()
+    // The modules of other crates move between their releases.
+    let paths = regex_lite::Regex::new(r"\b(?:core|alloc|std|serde_core|tokio)::(?:[a-z_0-9]+::)*")
+        .unwrap();
+    lines.map(|line| paths.replace_all(&line, "").into_owned() + "\n").collect()
 }
 
 #[test]

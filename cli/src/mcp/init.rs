@@ -8,7 +8,7 @@ use clap::Args;
 use seamwire_schema::model::Value;
 
 use super::Mcp;
-use crate::files::replace;
+use crate::files::replace_within;
 use crate::output::{Outcome, failed, note, print};
 use crate::server::path_flag;
 
@@ -41,7 +41,7 @@ impl Init {
         *slot.ok_or_else(|| {
             failed(format!("{} is no MCP configuration; name another file", file.display()))
         })? = entry;
-        replace(file, format!("{settings:#}\n").as_bytes())?;
+        replace_within(file, format!("{settings:#}\n").as_bytes())?;
         note(&format!("wrote `{name}` to {}; restart the client to use it", file.display()));
         Ok(())
     }

@@ -47,13 +47,32 @@ impl Module<'_> {
         if let Presence::Default(id) = field.presence {
             let (ty, value) = (&field.ty, &self.schema[id]);
             let kind = if self.can_share(ty, value) { Fallback::Shared } else { Fallback::Fresh };
-            return Some(kind(self.expression(ty, value)));
+            return Some(kind(self.inferable(ty, value)));
         }
         Some(Fallback::Shared(match self.absence(field)? {
             Absence::None => "None".into(),
             Absence::Marker => self.path(Import::Seamwire, "ABSENT").into(),
             Absence::False => "False".into(),
         }))
+    }
+
+    /// Through a factory, mypy infers only a flat collection that is not nullable.
+    fn inferable(&self, ty: &Type, value: &Value) -> Code {
+        let (code, kind) = (self.expression(ty, value), &self.schema.resolve(ty).kind);
+        let is_collection = |value: &Value| matches!(value, Value::List(_) | Value::Map(_));
+        let (count, nests) = match value {
+            Value::List(items) => (items.len(), items.iter().any(is_collection)),
+            Value::Map(entries) => {
+                (entries.len(), entries.iter().any(|(_, each)| is_collection(each)))
+            }
+            _ => (0, false),
+        };
+        let is_plain =
+            matches!(kind, TypeKind::Named(_)) || !(nests || matches!(kind, TypeKind::Nullable(_)));
+        if count == 0 || is_plain || self.can_share(ty, value) {
+            return code;
+        }
+        self.call(Import::Typing, "cast", [self.path(Import::Typing, "Any").into(), code])
     }
 
     fn can_share(&self, ty: &Type, value: &Value) -> bool {

@@ -28,8 +28,19 @@ pub fn sample_server(schema: &Schema) -> String {
     let allow = has_deprecations.then(
         || quote!(#![allow(deprecated, reason = "the server must still serve what is deprecated")]),
     );
+    let has_decimals =
+        schema.protocols.iter().filter(|protocol| !protocol.built_in).any(|protocol| {
+            protocol
+                .source
+                .as_bytes()
+                .windows(3)
+                .any(|three| matches!(three, [b'.', b'0'..=b'9', b'0'..=b'9']))
+        });
+    let allow_decimals = has_decimals.then(
+        || quote!(#![allow(clippy::approx_constant, reason = "the samples are the schema's")]),
+    );
     let mut parts = vec![
-        quote!(#![doc = " The handlers of the server."] #allow),
+        quote!(#![doc = " The handlers of the server."] #allow #allow_decimals),
         quote!(#(seamwire::include_protocol!(#includes);)*),
         quote! {
             /// The app's state. Each handler below answers with a sample: replace them one by one.

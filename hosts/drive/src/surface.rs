@@ -207,7 +207,7 @@ impl Export {
     }
 
     /// What the catalogue and its digest call the type. Without it, its name in Rust.
-    pub fn schema(self, label: &'static str) -> Self {
+    pub fn label(self, label: &'static str) -> Self {
         Self { schema: Some(label), ..self }
     }
 
@@ -217,7 +217,7 @@ impl Export {
     }
 
     /// The most that it may take as JSON, up to 16 MiB. Without it, 64 KiB, or 4 MiB for a collection.
-    pub fn max_bytes(self, bytes: u32) -> Self {
+    pub fn budget(self, bytes: u32) -> Self {
         Self { max_bytes: Some(bytes.min(MOST_BYTES)), ..self }
     }
 

@@ -206,7 +206,7 @@ impl Hub {
         self.0.export_changes.subscribe()
     }
 
-    fn tell_of_export_change(&self) {
+    pub(crate) fn tell_of_export_change(&self) {
         let _ = self.0.export_changes.send(());
     }
 

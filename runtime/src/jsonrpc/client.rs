@@ -150,6 +150,7 @@ impl Shared {
 
 impl Connection {
     /// Connects with no generated code, as a tool does that learns of the protocol only when it runs.
+    #[doc(hidden)]
     pub async fn untyped(socket: impl AsRef<Path>, framing: Framing) -> io::Result<Self> {
         Ok(start(reach(socket.as_ref()).await?, Profile::unknown(framing)))
     }

@@ -9,7 +9,6 @@
 //! | let clients keep a copy of some state | [`revisions`] |
 //! | give each client grants of its own | [`Tokens`], [`Peer::set_grants`] |
 //! | call a server | [`connect`], [`open`] |
-//! | call one that you have no generated code for | [`describe`], [`Connection::untyped`] |
 
 mod answering;
 pub(crate) mod asking;
@@ -31,8 +30,10 @@ mod tokens;
 
 pub use self::asking::Request;
 pub use self::client::{Connection, Events, TypedClient, connect, open};
+#[doc(hidden)]
 pub use self::description::{Description, describe};
 pub use self::error::{CallError, RpcError};
+#[doc(hidden)]
 pub use self::framing::Framing;
 pub use self::peer::{Call, Peer, Peers};
 pub use self::server::Server;

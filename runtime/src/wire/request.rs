@@ -99,8 +99,12 @@ pub(crate) fn parse(
     version: u32,
     is_notification: impl Fn(&str) -> bool,
 ) -> Result<Envelope<'_>, Rejection> {
-    check_strictly(line)
-        .map_err(|error| Rejection::Malformed(format!("the line is not strict JSON: {error}")))?;
+    check_strictly(line).map_err(|error| {
+        Rejection::Malformed(match nests_deeper(line, PARAMS_DEPTH + 1) {
+            true => format!("`params` nests more than {PARAMS_DEPTH} levels deep"),
+            false => format!("the line is not strict JSON: {error}"),
+        })
+    })?;
     let members: Members<'_> = serde_json::from_str(line)
         .map_err(|_| Rejection::Malformed("the line is not an object".to_owned()))?;
     let get = |key: &'static str| members.get(&Key(key.into())).copied().map(|raw| raw.get());

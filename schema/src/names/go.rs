@@ -38,10 +38,11 @@ const METHODS: &[&str] = &[
     "WriteByte",
 ];
 
-/// Keywords, and the names to which the `go` command gives a meaning.
+/// Keywords, the names to which the `go` command gives a meaning, and those that any calling code has in scope.
 const PACKAGES: &str = "break case chan const continue default defer else fallthrough for func go \
     goto if import interface map package range return select struct switch type var \
-    documentation init internal main vendor";
+    documentation init internal main vendor \
+    client context ctx err error fmt json nil reply result running seamwire string";
 
 /// The name of a protocol's package, which also ends its module's default path.
 pub fn package(protocol: &str) -> String {

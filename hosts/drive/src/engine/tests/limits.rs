@@ -126,7 +126,7 @@ async fn work_fails_when_its_frame_is_not_drawn() {
 #[tokio::test(start_paused = true)]
 async fn an_export_keeps_to_its_budget_and_says_when_it_is_dirty() {
     let surface = Surface::<Toy>::new()
-        .value(Export::new("small").max_bytes(4), |app| &app.log)
+        .value(Export::new("small").budget(4), |app| &app.log)
         .cached("cached", |_| 1, |app| !app.log.is_empty());
     let kit = &mut Toolkit::start(surface, false);
     let mut client = kit.connect().await;
