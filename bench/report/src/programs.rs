@@ -81,7 +81,10 @@ impl Running {
 
     /// One that need not say anything first.
     pub fn printing_to(output: impl Into<Stdio>, command: &mut Command) -> Result<Self> {
-        Ok(Self { child: command.stdin(Stdio::piped()).stdout(output).spawn()?, said: String::new() })
+        Ok(Self {
+            child: command.stdin(Stdio::piped()).stdout(output).spawn()?,
+            said: String::new(),
+        })
     }
 
     pub fn is_alive(&mut self) -> bool {

@@ -11,7 +11,8 @@ use anyhow::{Context, Result, ensure};
 use crate::figures::{print_table, row, short};
 use crate::programs::{Running, build, private_folder, program};
 
-const CROWD: [(&str, usize); 5] = [("polite", 1), ("caller", 24), ("watcher", 15), ("staller", 10), ("flooder", 10)];
+const CROWD: [(&str, usize); 5] =
+    [("polite", 1), ("caller", 24), ("watcher", 15), ("staller", 10), ("flooder", 10)];
 const KILL_EVERY: Duration = Duration::from_millis(250);
 /// The run is told in this many parts. In the first, sessions are still piling up.
 const PARTS: usize = 5;
@@ -40,9 +41,15 @@ fn listen(output: PipeReader) -> Result<(BTreeMap<String, u64>, Vec<u64>)> {
 }
 
 /// The kills, and the server's memory and descriptors at each.
-fn harass(server: &Running, socket: &Path, output: PipeWriter, length: Duration) -> Result<Vec<[f64; 2]>> {
+fn harass(
+    server: &Running,
+    socket: &Path,
+    output: PipeWriter,
+    length: Duration,
+) -> Result<Vec<[f64; 2]>> {
     let roles = Vec::from_iter(CROWD.iter().flat_map(|&(role, count)| vec![role; count]));
-    let start = |role| Running::printing_to(output.try_clone()?, program("soak")?.arg(role).arg(socket));
+    let start =
+        |role| Running::printing_to(output.try_clone()?, program("soak")?.arg(role).arg(socket));
     let mut clients = roles.iter().map(start).collect::<Result<Vec<_>>>()?;
     let (began, mut samples) = (Instant::now(), Vec::new());
     while began.elapsed() < length {
@@ -59,7 +66,8 @@ fn harass(server: &Running, socket: &Path, output: PipeWriter, length: Duration)
 
 pub fn report() -> Result<()> {
     build(&["soak"])?;
-    let length = Duration::from_secs(env::var("SOAK_SECONDS").map_or(Ok(600), |seconds| seconds.parse())?);
+    let length =
+        Duration::from_secs(env::var("SOAK_SECONDS").map_or(Ok(600), |seconds| seconds.parse())?);
     let folder = private_folder()?;
     let socket = folder.path().join("socket");
     let server = Running::start(program("soak")?.arg("serve").arg(&socket))?;
@@ -68,7 +76,10 @@ pub fn report() -> Result<()> {
     let samples = harass(&server, &socket, writing, length)?;
     let (sums, mut latencies) = listening.join().ok().context("the listener panicked")??;
 
-    let mut table = vec![row(&format!("In {} seconds", length.as_secs()), ["Count"]), row("Clients killed", [samples.len()])];
+    let mut table = vec![
+        row(&format!("In {} seconds", length.as_secs()), ["Count"]),
+        row("Clients killed", [samples.len()]),
+    ];
     table.extend(SEEN.map(|(name, label)| row(label, [sums.get(name).unwrap_or(&0)])));
     print_table(&table);
     let peaks = |of: usize| {
@@ -82,11 +93,18 @@ pub fn report() -> Result<()> {
         row("Descriptors", peaks(1)),
     ]);
     latencies.sort_unstable();
-    let at = |share: f64| short(latencies[((latencies.len() - 1) as f64 * share) as usize] as f64 / 1e3);
-    print_table(&[row("The well-behaved client's calls", ["p50", "p99", "Slowest"]), row(&format!("{} calls, ms", latencies.len()), [0.5, 0.99, 1.0].map(at))]);
+    let at =
+        |share: f64| short(latencies[((latencies.len() - 1) as f64 * share) as usize] as f64 / 1e3);
+    print_table(&[
+        row("The well-behaved client's calls", ["p50", "p99", "Slowest"]),
+        row(&format!("{} calls, ms", latencies.len()), [0.5, 0.99, 1.0].map(at)),
+    ]);
 
     thread::sleep(Duration::from_secs(1));
-    ensure!(server.descriptors()? == at_rest, "with every client gone, the server keeps descriptors");
+    ensure!(
+        server.descriptors()? == at_rest,
+        "with every client gone, the server keeps descriptors"
+    );
     ensure!(memory[PARTS - 1] < 1.25 * memory[1].max(memory[2]), "the server's memory grows");
     Ok(())
 }

@@ -18,7 +18,9 @@ async fn main() -> Result<()> {
     let [role, socket] = &arguments[..] else { bail!("run `bench/run soak`") };
     let socket = Path::new(socket);
     // It goes with whoever started it.
-    std::thread::spawn(|| std::process::exit(std::io::read_to_string(std::io::stdin()).is_err().into()));
+    std::thread::spawn(|| {
+        std::process::exit(std::io::read_to_string(std::io::stdin()).is_err().into())
+    });
     match role.as_str() {
         "serve" => server::serve(socket).await,
         "polite" => typed::polite(socket).await,

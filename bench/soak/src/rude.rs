@@ -23,7 +23,8 @@ async fn greeted(socket: &Path) -> io::Result<UnixStream> {
 /// Asks for much, and then neither reads nor acknowledges.
 pub async fn staller(socket: &Path) -> Result<()> {
     loop {
-        let mut lines = request(1, "sub.watch", r#"{"snapshot":true}"#) + &request(2, "numbers", r#"{"to":1000000}"#);
+        let mut lines = request(1, "sub.watch", r#"{"snapshot":true}"#)
+            + &request(2, "numbers", r#"{"to":1000000}"#);
         lines.extend((3..fastrand::u64(3..40)).map(|id| request(id, "blob", r#"{"len":20000}"#)));
         lines += r#"{"v":1,"id":"#;
         if let Ok(mut stream) = greeted(socket).await {
@@ -34,9 +35,16 @@ pub async fn staller(socket: &Path) -> Result<()> {
     }
 }
 
-async fn pour(stream: &mut (impl AsyncWrite + Unpin), line: impl Fn(u64) -> String) -> io::Result<()> {
+async fn pour(
+    stream: &mut (impl AsyncWrite + Unpin),
+    line: impl Fn(u64) -> String,
+) -> io::Result<()> {
     for thousands in 0.. {
-        stream.write_all(String::from_iter((1..=1000).map(|nth| line(1000 * thousands + nth))).as_bytes()).await?;
+        stream
+            .write_all(
+                String::from_iter((1..=1000).map(|nth| line(1000 * thousands + nth))).as_bytes(),
+            )
+            .await?;
         println!("flood 1000");
     }
     Ok(())

@@ -36,7 +36,9 @@ impl SoakHandler for Runs {
 pub async fn serve(socket: &Path) -> Result<()> {
     let hub = Hub::new();
     // A killed client leaves its session behind. After the first minute, as many expire as are left.
-    let server = Server::new(SoakService::new(Runs::default())).limit("sessions", 2000).limit("session_recovery_minutes", 1);
+    let server = Server::new(SoakService::new(Runs::default()))
+        .limit("sessions", 2000)
+        .limit("session_recovery_minutes", 1);
     let listening = server.hub(&hub).listen(&Endpoint::unix(socket))?;
     println!("ready");
     let publish = async {

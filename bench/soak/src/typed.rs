@@ -30,9 +30,12 @@ async fn unlucky(socket: &Path) -> Result<SoakClient> {
         async move {
             let (mut server, (near, far)) = (UnixStream::connect(socket).await?, duplex(1 << 16));
             tokio::spawn(async move {
-                let ((from_server, mut to_server), (from_client, mut to_client)) = (server.split(), tokio::io::split(far));
-                let (mut from_server, mut from_client) =
-                    (from_server.take(fastrand::u64(2000..200_000)), from_client.take(fastrand::u64(2000..200_000)));
+                let ((from_server, mut to_server), (from_client, mut to_client)) =
+                    (server.split(), tokio::io::split(far));
+                let (mut from_server, mut from_client) = (
+                    from_server.take(fastrand::u64(2000..200_000)),
+                    from_client.take(fastrand::u64(2000..200_000)),
+                );
                 tokio::select! {
                     _ = copy(&mut from_server, &mut to_client) => {}
                     _ = copy(&mut from_client, &mut to_server) => {}
@@ -58,7 +61,9 @@ pub async fn caller(socket: &Path) -> Result<()> {
     'sessions: loop {
         let (client, caller, mut runs) = (unlucky(socket).await?, fastrand::u64(..), 0);
         loop {
-            let calls = [(); 8].map(|()| client.count(CountParams { caller, pad: vec![0; fastrand::usize(..500)] }));
+            let calls = [(); 8].map(|()| {
+                client.count(CountParams { caller, pad: vec![0; fastrand::usize(..500)] })
+            });
             for call in calls {
                 runs += 1;
                 match call.await {
@@ -91,7 +96,10 @@ pub async fn watcher(socket: &Path) -> Result<()> {
         loop {
             match events.next().await {
                 Some(Ok(TickedEvent { n })) => {
-                    ensure!(last.replace(n).is_none_or(|last| n == last + 1), "event {n} came out of turn");
+                    ensure!(
+                        last.replace(n).is_none_or(|last| n == last + 1),
+                        "event {n} came out of turn"
+                    );
                     println!("events 1");
                 }
                 Some(Err(CallError::StreamLost(_))) => break println!("losses 1"),
