@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::awkward;
 use crate::manual::blocks;
-use crate::support::process::{Ran, Served, cargo, run, seamwire};
+use crate::support::process::{Ran, Served, cargo, python, run, seamwire};
 use crate::support::repository;
 
 struct Project {
@@ -113,6 +113,27 @@ fn the_tutorial_works_step_by_step() {
         .iter()
         .for_each(|words| refused.fails(101, words));
     assert!(!refused.stderr.contains("panicked"));
+}
+
+#[test]
+fn a_server_is_embedded_and_scripted_as_the_page_says() {
+    let page = fs::read_to_string(repository().join("docs/embedding.md")).unwrap();
+    let [schema, code, script] = ["seam", "rust", "python"].map(|language| blocks(&page, language));
+    let project = Project::new("worker", &[]);
+    project.write("worker.seam", &schema[0]);
+    project.write("build.rs", &code[0]);
+    project.write("src/lib.rs", "");
+    project.write("src/main.rs", &code[1]);
+    project.cargo(&["build"]).success();
+    let server = Served::at_argument(&target().join("debug/worker"));
+
+    let generate = ["gen", "worker.seam", "--lang", "python", "--out", "client"];
+    run(seamwire(generate).current_dir(&project.root)).success();
+    let mut python = python(&project.root.join("client"));
+    assert_eq!(
+        run(python.args(["-c", &script[0]]).arg(&server.socket)).success(),
+        "backup is done\n"
+    );
 }
 
 #[test]

@@ -143,6 +143,12 @@ impl Served {
         )
     }
 
+    /// A program that takes the socket's path as its argument.
+    pub(crate) fn at_argument(program: &Path) -> Self {
+        let folder = private_folder();
+        Self::spawn(Command::new(program).arg(folder.path().join("run/c.sock")), folder)
+    }
+
     pub(crate) fn start(program: &Path, variable: &str, grants: &str) -> Self {
         Self::of(&mut Command::new(program), variable, grants)
     }
