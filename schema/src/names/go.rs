@@ -124,7 +124,7 @@ mod tests {
     #[test]
     fn go_names_are_cased_then_escaped() {
         let packages = ["rigRpc", "type", "main", "v2", "aux", "json"].map(package);
-        assert_eq!(packages, ["rig_rpc", "type_", "main_", "v2_", "aux_", "json"]);
+        assert_eq!(packages, ["rig_rpc", "type_", "main_", "v2_", "aux_", "json_"]);
         assert_eq!(["client", "Error"].map(item), ["Client_", "Error"]);
         assert_eq!(variant("Shape", "unrecognized"), "Shape_Unrecognized_");
         assert_eq!([field("error", false), field("error", true)], ["Error", "Error_"]);
