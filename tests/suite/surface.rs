@@ -54,7 +54,8 @@ fn the_rust_api() {
     doc.args(["doc", "--locked", "--no-deps", "--all-features", "--features=eframe/x11"]);
     doc.args(LIBRARIES.map(|name| format!("--package={name}")));
     doc.env("RUSTDOC", repository().join("scripts/rustdoc-unstable"));
-    run(doc.env("RUSTDOCFLAGS", "-Z unstable-options --output-format json")).success();
+    // This is also what holds the doc comments to rustdoc's lints.
+    run(doc.env("RUSTDOCFLAGS", "-D warnings -Z unstable-options --output-format json")).success();
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).with_file_name("doc");
     for name in LIBRARIES {
         is_as_recorded(
