@@ -56,11 +56,14 @@ pub(crate) fn nearest<'a>(
     written: &str,
     candidates: impl IntoIterator<Item = &'a str>,
 ) -> Option<&'a str> {
+    // Each error compares with each name, and a hint is not worth seconds.
+    const COMPARED: usize = 4096;
     let written = written.to_lowercase();
     let reach = written.len().div_ceil(3);
     candidates
         .into_iter()
         .filter(|name| name.len().abs_diff(written.len()) <= reach)
+        .take(COMPARED)
         .map(|name| (strsim::osa_distance(&written, &name.to_lowercase()), name))
         .filter(|&(distance, _)| distance <= reach && distance < written.len())
         .min()
