@@ -17,11 +17,11 @@ import type { Shape } from "./runtime/values/shapes.js";
 impl Package<'_> {
     pub(super) fn session_client(&self) -> String {
         let connection = ("Connection<Protocol>", "new Connection(link, new BuiltIn(link))");
-        let exports = self
-            .schema
-            .exports
-            .iter()
-            .map(|each| (&each.decl, self.spell(&whole(each), Place::READ)));
+        let exports = self.schema.exports.iter().map(|each| match whole(each) {
+            // `void` is for what a function returns.
+            Type { kind: TypeKind::Empty, .. } => (&each.decl, "undefined".to_owned()),
+            ty => (&each.decl, self.spell(&ty, Place::READ)),
+        });
         let protocol = block([
             format!("events: {};\n", self.payload_types(self.events())),
             format!("notifications: {};\n", self.payload_types(self.told())),

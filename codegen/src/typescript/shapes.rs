@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use seamwire_schema::model::*;
 use seamwire_schema::names::typescript;
 
-use super::text::{flag, list, object, quoted};
+use super::text::{self, flag, list, object, quoted};
 use super::types::Place;
 use super::{Home, Package};
 
@@ -49,7 +49,7 @@ impl Package<'_> {
             TypeKind::Bytes => "t.bytes".to_owned(),
             TypeKind::Json => "t.json".to_owned(),
             TypeKind::Empty => "t.nothing".to_owned(),
-            TypeKind::Literal(value) => format!("t.literal({value})"),
+            TypeKind::Literal(value) => format!("t.literal({})", text::json(value)),
             TypeKind::List(item) => format!("t.list({})", shape(item)),
             TypeKind::Array(item, len) => format!("t.array({}, {len})", shape(item)),
             TypeKind::Map(item) => format!("t.map({})", shape(item)),

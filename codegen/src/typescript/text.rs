@@ -9,9 +9,13 @@ use crate::docs;
 /// A list that is longer than this gets a line for each item.
 const LIST_WIDTH: usize = 80;
 
-/// `${` is escaped, since linters take it for a slip.
 pub(super) fn quoted(text: &str) -> String {
-    Value::from(text)
+    json(&Value::from(text))
+}
+
+/// `${` is escaped, since linters take it for a slip.
+pub(super) fn json(value: &Value) -> String {
+    value
         .to_string()
         .replace('\u{2028}', "\\u2028")
         .replace('\u{2029}', "\\u2029")

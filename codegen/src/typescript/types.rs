@@ -9,7 +9,7 @@ use seamwire_schema::Schema;
 use seamwire_schema::model::*;
 use seamwire_schema::names::typescript;
 
-use super::text::{block, comment, indent, quoted};
+use super::text::{self, block, comment, indent, quoted};
 use super::{Home, Package};
 use crate::docs;
 
@@ -185,7 +185,7 @@ impl Package<'_> {
             TypeKind::Bytes => self.global("Uint8Array"),
             TypeKind::Json => "seamwire.Json".to_owned(),
             TypeKind::Empty => "void".to_owned(),
-            TypeKind::Literal(value) => value.to_string(),
+            TypeKind::Literal(value) => text::json(value),
             TypeKind::Array(item, len) if *len <= TUPLE_ITEMS && item.inner().is_none() => {
                 format!("{readonly}[{}]", vec![self.spell(item, place); *len].join(", "))
             }
