@@ -77,7 +77,7 @@ pub async fn caller(socket: &Path) -> Result<()> {
             }
             println!("calls 8");
             let (mut running, mut due) = (client.numbers(NumbersParams { to: 20 }), 0);
-            while let Some(Ok(item)) = running.next().await {
+            while let Some(item) = running.next().await {
                 ensure!(item == due, "item {item} came in place of {due}");
                 due += 1;
             }

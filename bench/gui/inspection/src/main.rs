@@ -42,7 +42,8 @@ fn main() -> Result<()> {
     read_handshake(&mut stream)?;
     if verb == "read" {
         return app::measure(|| {
-            tree(&mut stream).and_then(|tree| Ok(ensure!(tree.nodes.len() > count)))
+            ensure!(tree(&mut stream)?.nodes.len() > count);
+            Ok(())
         });
     }
     let pos = TARGET.into();

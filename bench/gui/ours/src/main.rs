@@ -31,7 +31,8 @@ fn main() -> Result<()> {
     };
     match &*verb {
         "read" => app::measure(|| {
-            tree().map_err(Into::into).and_then(|nodes| Ok(ensure!(nodes.len() > count)))
+            ensure!(tree()?.len() > count);
+            Ok(())
         })?,
         "click" => {
             app::measure(click)?;
