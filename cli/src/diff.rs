@@ -55,29 +55,37 @@ impl Diff {
         let Some(old) = self.old.to_str().filter(|old| !self.old.is_file() && !is_file(old)) else {
             return Ok(seamwire_schema::compile(&self.old)?);
         };
-        let (folder, prefix, path) = match old.split_once(':') {
+        let (revision, folder, from, path) = match old.split_once(':') {
             Some((revision, path)) if path.starts_with("./") || path.starts_with("../") => {
-                (None, format!("{revision}:./"), Path::new(path))
+                (revision, None, "./", Path::new(path))
             }
-            Some((revision, path)) => (None, format!("{revision}:"), Path::new(path)),
+            Some((revision, path)) => (revision, None, "", Path::new(path)),
             None => {
-                let name = self.new.file_name().unwrap_or_default();
-                (self.new.parent(), format!("{old}:./"), Path::new(name))
+                (old, self.new.parent(), "./", Path::new(self.new.file_name().unwrap_or_default()))
             }
         };
         let folder = Path::new(".").join(folder.unwrap_or(Path::new("")));
-        seamwire_schema::compile_with(path, |path| from_git(&folder, &prefix, path)).map_err(
-            |errors| {
-                note(&format!("`{old}` is no file, so it was asked of git:"));
-                errors.into()
-            },
-        )
+        // To git, no revision means the index.
+        if !revision.is_empty() {
+            from_git(&folder, "tree", revision).map_err(|error| {
+                Failure::Usage(format!(
+                    "`{old}` is no file, and no git revision ({error}); give a `.seam` file, a tag, a branch or a commit"
+                ))
+            })?;
+        }
+        let read = |path: &Path| {
+            from_git(&folder, "blob", &format!("{revision}:{from}{}", path.display()))
+        };
+        seamwire_schema::compile_with(path, read).map_err(|errors| {
+            note(&format!("`{old}` is no file, so it was asked of git:"));
+            errors.into()
+        })
     }
 }
 
-fn from_git(folder: &Path, prefix: &str, path: &Path) -> io::Result<Vec<u8>> {
+fn from_git(folder: &Path, kind: &str, object: &str) -> io::Result<Vec<u8>> {
     let output = Command::new("git")
-        .args(["cat-file", "--end-of-options", "blob", &format!("{prefix}{}", path.display())])
+        .args(["cat-file", "--end-of-options", kind, object])
         .current_dir(folder)
         .stdin(Stdio::null())
         .output()

@@ -68,7 +68,7 @@ pub(super) struct Wait {
     /// The widget. With nothing more, wait until it is visible
     #[arg(value_name = "SELECTOR", value_parser = selector)]
     target: Option<Selector>,
-    /// Its states: visible, hidden, enabled, disabled, focused, unfocused, checked, unchecked, expanded, collapsed
+    /// Its states: visible, hidden, enabled, disabled, focused, unfocused, checked, unchecked, mixed, expanded, collapsed, editable, secret
     #[arg(long, value_name = "STATES", value_delimiter = ',', value_parser = super::actions::word::<State>, requires = "target")]
     state: Vec<State>,
     /// Its name, which for a label is its text
@@ -209,16 +209,24 @@ async fn read(connection: &Connection, name: Option<String>, target: Option<Loca
                 .as_str(),
         );
     }
-    let mut params = StoreList { target, ..Default::default() };
+    let (mut params, mut listed) = (StoreList { target, ..Default::default() }, 0);
     loop {
         let mut page: StoreListResult =
             call(connection, "store.list", &json!(params)).await?.to().map_err(failed)?;
         // Those of widgets can be thousands, so they are listed one widget at a time.
         page.exports.retain(|export| export.name.is_some() || params.target.is_some());
         print_lines(&page.exports)?;
-        let Some(next) = page.next.filter(|&next| next > params.offset) else { return Ok(()) };
+        listed += page.exports.len();
+        let Some(next) = page.next.filter(|&next| next > params.offset) else { break };
         params.offset = next;
     }
+    if listed == 0 {
+        note(match params.target {
+            Some(_) => "that widget exports nothing",
+            None => "the app has no exports of its own; `--of SELECTOR` lists a widget's",
+        });
+    }
+    Ok(())
 }
 
 fn save(shot: &UiScreenshotResult, out: PathBuf) -> Outcome {

@@ -9,9 +9,12 @@ macro_rules! ways_to_run {
         }
 
         /// Serves on a thread of its own until the result is dropped, if the environment variable says to.
-        /// The program needs no async runtime.
+        /// It says on stderr where it listens. The program needs no async runtime.
         pub fn spawn_from_env(self) -> Result<Option<$crate::Background>, StartError> {
-            self.listen_from_env()?.map(Listening::spawn).transpose()
+            let name = self.protocol().name();
+            let Some(listening) = self.listen_from_env()? else { return Ok(None) };
+            eprintln!("{name}: {listening}");
+            listening.spawn().map(Some)
         }
 
         /// Serves on this thread until SIGTERM or Ctrl-C, where the protocol's environment variable says. It

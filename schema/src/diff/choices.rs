@@ -54,7 +54,7 @@ impl Comparer<'_> {
                         (&place, inner),
                         "is removed",
                         harm,
-                        "keep it, and mark it `@deprecated`",
+                        "keep it, and mark it `@deprecated(\"why\")`",
                     );
                 }
                 Pair::Added(variant) => {
@@ -77,8 +77,10 @@ impl Comparer<'_> {
         self.decl(at.0, &old.decl, &new.decl);
         if old.decl.wire_name != new.decl.wire_name {
             let harm = Harm { json: old.number.is_none() && !is_untagged, ..Harm::SOURCE };
-            let advice =
-                format!("keep the name on the wire with `@name({:?})`", old.decl.wire_name);
+            let advice = format!(
+                "keep the name on the wire with `@name({:?})` at the variant's end",
+                old.decl.wire_name
+            );
             self.change(at, format!("is renamed to `{}`", new.decl.wire_name), harm, &advice);
         }
         if old.position != new.position {

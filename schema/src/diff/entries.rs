@@ -7,8 +7,7 @@ use crate::model::{
     Decl, ErrorDef, Export, GrantId, Method, Schema, Side, Type, TypeId, TypeKind, WireKind,
 };
 
-const DEPRECATE: &str =
-    "keep it, and mark it `@deprecated`; to rename it in code only, give the old name in `@name`";
+const DEPRECATE: &str = "keep it, and mark it `@deprecated(\"why\")`; to rename it in code only, give the old name in `@name`";
 const ADD_ANOTHER: &str = "keep it, and add another under a new name";
 
 /// Events, exports and the fields of errors.

@@ -40,7 +40,7 @@ impl Comparer<'_> {
                 }
                 Pair::Removed(field) => {
                     let is_missed = route.pick(!new.open, field.presence == Presence::Required);
-                    let advice = "keep it, and mark it `@deprecated`";
+                    let advice = "keep it, and mark it `@deprecated(\"why\")`";
                     let harm = Harm::wire(is_missed || route.is_unique || route.is_positional);
                     self.change((&place, route), "is removed", harm.and_source(), advice);
                 }
@@ -92,8 +92,10 @@ impl Comparer<'_> {
                 format!("is renamed to `{}`", new.decl.wire_name),
                 Harm { json: true, ..Harm::SOURCE },
             );
-            let advice =
-                format!("keep the name on the wire with `@name({:?})`", old.decl.wire_name);
+            let advice = format!(
+                "keep the name on the wire with `@name({:?})` at the field's end",
+                old.decl.wire_name
+            );
             self.change(at, what, harm, &advice);
         }
         let (before, after) = (presence(self.old, old), presence(self.new, new));

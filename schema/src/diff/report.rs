@@ -70,7 +70,11 @@ impl Diff {
         };
         let what = if self.wire == WireKind::Messages { "number" } else { "major version" };
         match count {
-            _ if self.is_version_raised => format!("The {what} is raised to {version}, so any change is allowed."),
+            _ if self.is_version_raised => {
+                // JSON-RPC has no greeting in which to compare versions.
+                let cost = if self.wire == WireKind::JsonRpc { "" } else { " No client of the old one can connect." };
+                format!("The {what} is raised to {version}, so any change is allowed.{cost}")
+            }
             0 if self.changes.is_empty() && !self.moves_digest => "No change.".to_owned(),
             0 if self.moves_digest && self.wire == WireKind::Session => {
                 "No client breaks. The contract digest has moved, so postcard peers must be built again.".to_owned()
@@ -98,6 +102,11 @@ impl fmt::Display for Change {
             let whom: Vec<_> =
                 whom.into_iter().filter_map(|(is_broken, who)| is_broken.then_some(who)).collect();
             write!(f, "\n        breaks: {}\n        instead: {advice}", whom.join(", "))?;
+        } else if source {
+            write!(
+                f,
+                "\n        no built client breaks, but code may need an edit once it is generated again"
+            )?;
         }
         Ok(())
     }

@@ -49,7 +49,8 @@ impl Parser<'_> {
     fn field(&mut self) -> Parse<Field> {
         let mut head = self.head("a field", "write `name: Type`")?;
         let optional = self.eat(Kind::Question);
-        self.expect(Kind::Colon, &format!("write `{}: Type`", head.name.text))?;
+        let attribute = if self.at(Kind::At) { " @…" } else { "" };
+        self.expect(Kind::Colon, &format!("write `{}: Type{attribute}`", head.name.text))?;
         let mut ty = self.owned_type(&mut head.attributes)?;
         if self.at(Kind::Question) {
             let error = Diagnostic::new(self.bump().span, "`?` goes after the field's name");

@@ -119,7 +119,8 @@ fn the_old_version_may_be_a_git_revision_with_its_own_imports() {
         assert_eq!((ran.status, &report["allowed"]), (Some(1), &json!(false)));
         assert_eq!(report["changes"][0]["place"], "type Level");
     }
-    diff("api", &["v2", "lamp.seam"]).fails(1, "`v2` is no file, so it was asked of git");
+    diff("api", &["v2", "lamp.seam"]).fails(2, "`v2` is no file, and no git revision");
+    diff("api", &["v1:gone.seam", "lamp.seam"]).fails(1, "is no file, so it was asked of git");
     diff("api", &["gone.seam", "lamp.seam"]).fails(1, "cannot read `gone.seam`");
-    diff("api", &["--", "--batch", "lamp.seam"]).fails(1, "`--batch` is no file");
+    diff("api", &["--", "--batch", "lamp.seam"]).fails(2, "`--batch` is no file");
 }

@@ -235,6 +235,7 @@ crate::tests! {
         ok(&app, "click confirm");
         assert_eq!(ok(&app, "read signed_in"), "true\n");
         fails(&app, "find '\"add\"'", 1, "there is button \"Add\"");
+        fails(&app, "find textbox", 1, "for the role write role=textbox");
         fails(&app, "click 'text=Sign out'", 2, "stray `out`");
         fails(&app, "screenshot -o missing/a.png", 1, "cannot write missing/a.png");
     }

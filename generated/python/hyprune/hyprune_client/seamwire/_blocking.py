@@ -54,6 +54,8 @@ class Stream(Handle[_handles.AsyncStream[_T_co]]):
             return self._portal.run(take())
         except StopAsyncIteration:
             raise StopIteration from None
+        except TimeoutError:
+            raise TimeoutError(f"nothing came in {timeout} seconds; the stream is still open") from None
 
 
 class _Caller(threading.local):

@@ -122,8 +122,15 @@ impl Tree {
         let has_word = |node: &Node| {
             [&node.name, &node.test_id].into_iter().chain(&node.value).any(|text| resembles(text))
         };
-        let likenesses: [&dyn Fn(&Node) -> bool; 5] = [
+        if selector.testid.is_some() && scope.clone().any(|at| self[at].role == word) {
+            return format!(
+                "{absent}; a bare word is a test ID, so for the role write role={word}"
+            );
+        }
+        let likenesses: [&dyn Fn(&Node) -> bool; 6] = [
             &|node| has_role(node) && has_word(node),
+            // Such as a field that is not `labelled_by` the label beside it.
+            &|node| has_role(node) && node.name.is_empty(),
             &|node| has_word(node) || node.role == word,
             &has_role,
             &|node| selector.testid.is_some() && !node.test_id.is_empty(),
