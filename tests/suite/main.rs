@@ -11,6 +11,7 @@ mod diff;
 mod encodings;
 mod envelopes;
 mod exports;
+mod fairness;
 mod faults;
 mod following;
 mod formatting;

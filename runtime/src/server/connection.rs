@@ -30,6 +30,8 @@ use crate::{Credentials, Identity, Notification, lock, wire};
 pub(crate) struct Connection {
     lines: Lines,
     last_line: Instant,
+    /// Lines and frames handled since that was last asked.
+    handled: usize,
     peer: Peer,
 }
 
@@ -62,6 +64,7 @@ impl Connection {
         Self {
             lines: Lines::default(),
             last_line: now,
+            handled: 0,
             peer: Peer { shared, link, credentials, speech, caller: None, welcoming: None },
         }
     }
@@ -87,6 +90,7 @@ impl Connection {
                 Ok(None) => break true,
                 Ok(Some(line)) => {
                     self.last_line = now;
+                    self.handled += 1;
                     if is_framed {
                         self.peer.handle_frame(line, now)
                     } else {
@@ -111,6 +115,10 @@ impl Connection {
             self.peer.link.close();
         }
         wants_input
+    }
+
+    pub(crate) fn take_count_handled(&mut self) -> usize {
+        std::mem::take(&mut self.handled)
     }
 
     /// When to call `advance` even if nothing has happened.

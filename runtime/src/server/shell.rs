@@ -4,10 +4,11 @@ use std::future::poll_fn;
 use std::io;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
-use std::task::Poll;
+use std::task::{Context, Poll, ready};
 use std::time::Instant;
 
 use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::task::coop;
 
 use super::connection::Connection;
 use super::shared::{Platform, Shared};
@@ -28,6 +29,15 @@ impl Platform for Tokio {
     fn random(&self, bytes: &mut [u8]) -> io::Result<()> {
         getrandom::fill(bytes).map_err(|error| io::Error::other(error.to_string()))
     }
+}
+
+/// tokio ends a task's turn after so many reads, but one read can hold thousands of requests. This counts
+/// each of them, so that a connection that floods does not keep the others waiting.
+fn poll_charge(cx: &mut Context<'_>, requests: usize) -> Poll<()> {
+    for _ in 0..requests {
+        ready!(coop::poll_proceed(cx)).made_progress();
+    }
+    Poll::Ready(())
 }
 
 /// All the answers to one read go out in one write.
@@ -52,6 +62,7 @@ pub(super) async fn serve_stream(
             if is_over && wrote.is_ready() {
                 return Poll::Ready(Ok(()));
             }
+            ready!(poll_charge(cx, connection.take_count_handled()));
             if wants_input
                 && !at_end
                 && let Poll::Ready(count) = pump.poll_fill(cx, connection.input())?
